@@ -1,0 +1,19 @@
+"""Take leaf-disease classifiers from the GPU to the field. Each command is a function of the same name."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from edgeleaf.commands.bench import bench
+    from edgeleaf.commands.export import export
+    from edgeleaf.commands.predict import predict
+    from edgeleaf.commands.train import train
+
+__all__ = ["bench", "export", "predict", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use: TensorFlow takes seconds to import, and most commands never need it.
+    if name in __all__:
+        return getattr(importlib.import_module(f"edgeleaf.commands.{name}"), name)
+    raise AttributeError(f"module 'edgeleaf' has no attribute {name!r}")

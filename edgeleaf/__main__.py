@@ -1,0 +1,3 @@
+from edgeleaf.cli.main import main
+
+main()

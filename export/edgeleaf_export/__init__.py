@@ -1,0 +1,1 @@
+"""The compiler: import, simplify, prune, equalize, quantize, write and check."""

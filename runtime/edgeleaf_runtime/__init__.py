@@ -1,0 +1,6 @@
+"""Run edgeleaf packages. Needs numpy, Pillow and one engine."""
+
+from edgeleaf_runtime.classifier import Classifier, Prediction
+from edgeleaf_runtime.errors import EdgeleafError, InputError
+
+__all__ = ["Classifier", "EdgeleafError", "InputError", "Prediction"]

@@ -1,0 +1,152 @@
+"""The inference engines, each behind one call: a uint8 [1, H, W, 3] batch in, probabilities out."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import ONNX, OPENVINO_BIN, OPENVINO_XML, REFERENCE, TFLITE
+from edgeleaf_runtime.package import Package
+from edgeleaf_runtime.photo import Pixels
+from edgeleaf_runtime.quiet import quiet
+
+Run = Callable[[Pixels], NDArray[np.float32]]  # returns a new [classes] array; one caller at a time
+
+
+def _installed(module: str) -> bool:
+    return importlib.util.find_spec(module) is not None
+
+
+def import_litert() -> Any:
+    """The interpreter module, from tflite-runtime where that is the only wheel (32-bit Arm)."""
+    package = "ai_edge_litert" if _installed("ai_edge_litert") else "tflite_runtime"
+    return importlib.import_module(f"{package}.interpreter")
+
+
+def import_openvino() -> Any:
+    """OpenVINO without the telemetry that it sends on import, and with no user-wide setting changed."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault("openvino_telemetry", None)  # OpenVINO then takes its own silent stub
+    try:
+        return importlib.import_module("openvino")
+    finally:
+        if modules.get("openvino_telemetry") is None:
+            modules.pop("openvino_telemetry", None)
+
+
+def import_onnxruntime() -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    with quiet():
+        return importlib.import_module("onnxruntime")
+
+
+def onnxruntime_session(model: bytes, threads: int) -> Any:
+    ort = import_onnxruntime()
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # errors still arrive, as exceptions
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # leave idle cores to others
+    return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _litert(files: Sequence[bytes], threads: int) -> Run:
+    with quiet():
+        interpreter = import_litert().Interpreter(model_content=files[0], num_threads=threads)
+        interpreter.allocate_tensors()
+    photo = interpreter.get_input_details()[0]["index"]
+    probabilities = interpreter.get_output_details()[0]["index"]
+
+    def run(batch: Pixels) -> Any:
+        interpreter.set_tensor(photo, batch)
+        interpreter.invoke()
+        return interpreter.get_tensor(probabilities)[0]
+
+    return run
+
+
+def _openvino(files: Sequence[bytes], threads: int) -> Run:
+    core = import_openvino().Core()
+    # Left alone, OpenVINO computes float layers in bfloat16 where the processor has it.
+    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
+    settings["ENABLE_CPU_PINNING"] = False  # or every one-thread model lands on the same core
+    request = core.compile_model(core.read_model(*files), "CPU", settings).create_infer_request()
+    photo, probabilities = request.get_input_tensor(0).data, request.get_output_tensor(0).data
+
+    def run(batch: Pixels) -> Any:
+        photo[...] = batch
+        request.infer(share_outputs=True)
+        return probabilities[0].copy()
+
+    return run
+
+
+def _onnxruntime(files: Sequence[bytes], threads: int) -> Run:
+    session = onnxruntime_session(files[0], threads)
+    photo, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
+    return lambda batch: session.run(outputs, {photo: batch})[0][0]
+
+
+@dataclass(frozen=True)
+class Engine:
+    modules: tuple[str, ...]  # any one of these provides it
+    files: tuple[str, ...]
+    reference_files: tuple[str, ...]
+    load: Callable[[Sequence[bytes], int], Run]  # the files' contents, and a thread count
+
+    @property
+    def installed(self) -> bool:
+        return any(_installed(module) for module in self.modules)
+
+
+# In order of preference.
+ENGINES = {
+    "litert": Engine(("ai_edge_litert", "tflite_runtime"), (TFLITE,), (REFERENCE + TFLITE,), _litert),
+    "openvino": Engine(("openvino",), (OPENVINO_XML, OPENVINO_BIN), (REFERENCE + ONNX,), _openvino),
+    "onnxruntime": Engine(("onnxruntime",), (ONNX,), (REFERENCE + ONNX,), _onnxruntime),
+}
+
+
+def usable_engines(package: Package, reference: bool = False) -> list[str]:
+    """The installed engines whose files the package holds, best first."""
+    return [
+        name
+        for name, engine in ENGINES.items()
+        if engine.installed and all(map(package.has, engine.reference_files if reference else engine.files))
+    ]
+
+
+def best_engine(package: Package, reference: bool = False) -> str:
+    usable = usable_engines(package, reference)
+    if usable:
+        return usable[0]
+    for name, engine in ENGINES.items():
+        if all(map(package.has, engine.reference_files if reference else engine.files)):
+            raise _not_installed(name)
+    what = "reference model" if reference else "model file"
+    raise InputError(f"The package {package.path} holds no {what}. Use the whole exported folder.")
+
+
+def load(package: Package, engine: str, threads: int, reference: bool = False) -> Run:
+    """The package's model, or its full-precision reference, on one engine."""
+    if engine not in ENGINES:
+        raise InputError(f"Unknown engine {engine!r}. Choose {', '.join(ENGINES)} or reference.")
+    if threads < 1:
+        raise InputError(f"The thread count must be at least 1, not {threads}.")
+    chosen = ENGINES[engine]
+    if not chosen.installed:
+        raise _not_installed(engine)
+    names = chosen.reference_files if reference else chosen.files
+    return chosen.load([package.read(name) for name in names], threads)
+
+
+def _not_installed(engine: str) -> InputError:
+    wheel = ENGINES[engine].modules[0].replace("_", "-")
+    return InputError(f"The {engine} engine is not installed. Install it with: pip install {wheel}")

@@ -1,0 +1,102 @@
+"""Read a package's files, checked against their hashes, from a folder, its zip or a lone .tflite."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+import zipfile
+import zlib
+from pathlib import Path
+
+from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import MANIFEST, TFLITE, Manifest, damaged
+
+MAX_FILE_BYTES = 2**31  # flatbuffers and protobuf both stop here
+# A file cannot hold its own hash, so the manifest inside model.tflite hashes the bytes before its zip.
+FLATBUFFER = "flatbuffer"
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Package:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self._model: bytes | None = None  # set for a lone .tflite
+        self._prefix = ""  # the folder inside a zip
+        if not self.path.exists():
+            raise InputError(f"No package at {self.path}. Check the path, or make one with edgeleaf export.")
+        try:
+            self.manifest = self._open()
+        except _ZIP_ERRORS as error:
+            raise damaged(str(self.path), "it is cut short or is not an edgeleaf package") from error
+
+    def has(self, name: str) -> bool:
+        """Whether this copy holds the file: a deployed one may have dropped those it does not run."""
+        if self._model is not None:
+            return name == TFLITE
+        return name in self.manifest.files and self._exists(name)
+
+    def read(self, name: str) -> bytes:
+        if not self.has(name):
+            raise InputError(f"The package {self.path} has no {name}. Use the whole exported folder.")
+        if self._model is not None:
+            return self._model
+        try:
+            data = self._read_unchecked(name)
+        except _ZIP_ERRORS as error:
+            raise damaged(str(self.path), f"{name} cannot be unpacked") from error
+        if sha256(data) != self.manifest.files[name]:
+            raise damaged(str(self.path), f"{name} does not match its hash in {MANIFEST}")
+        return data
+
+    def _open(self) -> Manifest:
+        if self.path.is_file():
+            with self.path.open("rb") as file:
+                if file.read(8)[4:] == b"TFL3":
+                    return self._open_tflite()
+            with zipfile.ZipFile(self.path) as archive:
+                found = [name for name in archive.namelist() if name.split("/")[-1] == MANIFEST]
+            if len(found) > 1:
+                raise InputError(f"{self.path} holds {len(found)} packages. Zip one at a time.")
+            self._prefix = found[0][: -len(MANIFEST)] if found else ""
+        if not self._exists(MANIFEST):
+            raise InputError(
+                f"{self.path} is not an edgeleaf package: it has no {MANIFEST}. "
+                "Give the folder that edgeleaf export wrote, its zip, or its model.tflite."
+            )
+        return Manifest.from_json(self._read_unchecked(MANIFEST), str(self.path))
+
+    def _open_tflite(self) -> Manifest:
+        self._check_size(TFLITE, self.path.stat().st_size)
+        self._model = self.path.read_bytes()
+        with zipfile.ZipFile(io.BytesIO(self._model)) as archive:
+            if MANIFEST not in archive.namelist():
+                raise InputError(f"{self.path} was not written by edgeleaf export: it holds no manifest.")
+            self._check_size(MANIFEST, archive.getinfo(MANIFEST).file_size)
+            manifest = Manifest.from_json(archive.read(MANIFEST), str(self.path))
+            end = min(member.header_offset for member in archive.infolist())
+        if sha256(self._model[:end]) != manifest.files.get(FLATBUFFER):
+            raise damaged(str(self.path), "the model does not match its hash")
+        return manifest
+
+    def _exists(self, name: str) -> bool:
+        if self.path.is_dir():
+            return (self.path / name).is_file()
+        with zipfile.ZipFile(self.path) as archive:
+            return self._prefix + name in archive.namelist()
+
+    def _read_unchecked(self, name: str) -> bytes:
+        if self.path.is_dir():
+            self._check_size(name, (self.path / name).stat().st_size)
+            return (self.path / name).read_bytes()
+        with zipfile.ZipFile(self.path) as archive:
+            self._check_size(name, archive.getinfo(self._prefix + name).file_size)
+            return archive.read(self._prefix + name)
+
+    def _check_size(self, name: str, size: int) -> None:
+        if size > MAX_FILE_BYTES:
+            raise InputError(f"{name} in {self.path} is larger than 2 GB, the limit for a package's file.")

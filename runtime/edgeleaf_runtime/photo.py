@@ -1,0 +1,88 @@
+"""The one way a photo becomes a model's input, for training, calibration, evaluation and prediction."""
+
+from __future__ import annotations
+
+import io
+import os
+from typing import Union
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import Resize
+
+Pixels = NDArray[np.uint8]
+PhotoLike = Union[str, "os.PathLike[str]", bytes, Image.Image, Pixels]
+
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+# A JPEG is decoded at a reduced size, but this much above the target, so the filter has detail to average.
+OVERSAMPLE = 1.5
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def prepare(photo: PhotoLike, size: Resize, name: str | None = None) -> Pixels:
+    """The photo as upright uint8 RGB of shape [H, W, 3]. `name` is what an error calls it."""
+    if isinstance(photo, np.ndarray) and photo.shape == (size.height, size.width, 3):
+        return _checked(photo)
+    return resize(decode(photo, size, name), size)
+
+
+def decode(photo: PhotoLike, size: Resize, name: str | None = None) -> Image.Image:
+    if isinstance(photo, np.ndarray):
+        return Image.fromarray(_checked(photo))
+    if not isinstance(photo, (str, os.PathLike, bytes, Image.Image)):
+        raise InputError(f"A photo is a path, bytes, a Pillow image or an array, not {type(photo).__name__}.")
+    name = name or (os.fspath(photo) if isinstance(photo, (str, os.PathLike)) else "the photo")
+    try:
+        if isinstance(photo, Image.Image):
+            photo.load()
+            return photo
+        with Image.open(io.BytesIO(photo) if isinstance(photo, bytes) else photo, formats=FORMATS) as image:
+            side = round(OVERSAMPLE * max(size.height, size.width))
+            image.draft(None, (side, side))
+            image.load()
+            image.getexif()  # read while the file is open
+            return image
+    except FileNotFoundError as error:
+        raise InputError(f"No photo at {name}. Check the path.") from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"Cannot read {name}: it is not a JPEG, PNG, WebP, BMP or TIFF photo.") from error
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"Cannot read {name}: {error}. Replace or remove it.") from error
+
+
+def resize(image: Image.Image, size: Resize) -> Pixels:
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    turn = _UPRIGHT.get(orientation)
+    # Turning after the resize moves far fewer pixels.
+    target = (size.height, size.width) if orientation in (5, 6, 7, 8) else (size.width, size.height)
+    small = _rgb(image).resize(target, Image.Resampling.BILINEAR)
+    return np.asarray(small if turn is None else small.transpose(turn))
+
+
+def _rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode in ("RGBA", "LA", "PA") or "transparency" in image.info:
+        # Pixels under a cut-out are arbitrary: show the model what a viewer shows, white.
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _checked(array: Pixels) -> Pixels:
+    if array.dtype != np.uint8 or array.ndim != 3 or array.shape[2] != 3 or not array.size:
+        raise InputError(
+            f"A photo array must be uint8 RGB of shape [H, W, 3], not {array.dtype} {list(array.shape)}. "
+            "Pass the pixels as they are: the model scales them itself."
+        )
+    return array

@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+def need(present, reason):
+    """Skip for a newcomer who lacks something; CI must have everything."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EDGELEAF_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_photos():
+    folder = os.environ.get("EDGELEAF_TEST_DATA", "")
+    need(folder and Path(folder).is_dir(), "set EDGELEAF_TEST_DATA to the leaf photos (docs/development.md)")
+    return Path(folder).resolve()
