@@ -1,0 +1,56 @@
+"""The entry point: the list of commands, progress on standard error, and one message per failure."""
+
+import errno
+import logging
+import os
+import signal
+import sys
+import warnings
+
+import typer
+
+from edgeleaf.cli import predict
+
+app = typer.Typer(
+    help="Prune and int8-quantize leaf-disease classifiers, and prove the result.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(predict.predict)
+
+INTERRUPTED = 130
+
+
+@app.callback()
+def _start() -> None:
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # the libraries' deprecations are not the user's to act on
+    # A stream of its own keeps progress visible while an engine's noise on descriptor 2 is silenced.
+    handler = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
+    for name in ("edgeleaf", "edgeleaf_export"):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [handler], False
+        logger.setLevel(logging.INFO)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    try:
+        app()
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            print("Interrupted. Earlier results are untouched.", file=sys.stderr)
+        raise
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            sys.exit(f"Error: the disk is full{where}. Free some space, or write elsewhere with --out.")
+        sys.exit(f"Error: {error.strerror or error}{where}. Check the path and its permissions.")
+    except Exception as error:
+        from edgeleaf_runtime.errors import EdgeleafError  # numpy would slow --help
+
+        if not isinstance(error, EdgeleafError):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
