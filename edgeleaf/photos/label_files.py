@@ -1,0 +1,67 @@
+"""A model's labels, from a text or JSON file."""
+
+import json
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+from edgeleaf.photos.names import name_key
+from edgeleaf_runtime import InputError
+
+MAX_BYTES = 4 << 20
+_NUMBERED = re.compile(r"([0-9]{1,9})(?:\s*[.:,;)=-]\s*|\s+)(\S.*)")
+
+
+def read_labels(path: str | os.PathLike[str]) -> tuple[str, ...]:
+    """The labels in the order of the model's outputs."""
+    path = Path(path)
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
+        text = path.read_text(encoding="utf-8-sig").strip()
+        is_json = path.suffix.lower() == ".json" or text.startswith(("{", '["', "[\n"))
+        labels = tuple(label.strip() for label in (_from_json(text) if is_json else _from_lines(text)))
+        if not labels or not all(labels):
+            raise ValueError("a label is empty" if labels else "it is empty")
+        key, times = Counter(map(name_key, labels)).most_common(1)[0]
+        if times > 1:
+            raise ValueError(f"'{next(each for each in labels if name_key(each) == key)}' appears twice")
+    except OSError as error:
+        raise InputError(f"Cannot read the labels {path}: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"The labels {path} are not UTF-8 text. Save the file as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"Cannot read the labels {path}: {error}. Give one label a line in the order of the model's "
+            "outputs, a JSON list, or a JSON mapping between labels and numbers."
+        ) from error
+    return labels
+
+
+def _from_lines(text: str) -> list[str]:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    numbered = [(int(found[1]), found[2]) for line in lines if (found := _NUMBERED.fullmatch(line))]
+    # "2 spotted mite" among plain names is a name.
+    return _in_order(numbered) if lines and len(numbered) == len(lines) else lines
+
+
+def _from_json(text: str) -> list[str]:
+    data = json.loads(text)
+    if isinstance(data, list) and all(isinstance(each, str) for each in data):
+        return data
+    if isinstance(data, dict):
+        if all(key.isdecimal() and isinstance(value, str) for key, value in data.items()):
+            return _in_order([(int(key), value) for key, value in data.items()])
+        if all(str(value).isdecimal() for value in data.values()):
+            return _in_order([(int(value), key) for key, value in data.items()])
+    raise ValueError("its JSON is not a list of names or a mapping between names and numbers")
+
+
+def _in_order(numbered: list[tuple[int, str]]) -> list[str]:
+    numbered = sorted(numbered)
+    first = 1 if numbered and numbered[0][0] == 1 else 0
+    for expected, (number, label) in enumerate(numbered, first):
+        if number != expected:
+            raise ValueError(f"'{label}' has the number {number} where {expected} should follow")
+    return [label for _, label in numbered]

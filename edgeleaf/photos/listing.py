@@ -1,0 +1,138 @@
+"""What a folder or a zip holds, in one form for both."""
+
+import os
+import unicodedata
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from edgeleaf.photos.photo import Photo, file_stamp, open_zip
+from edgeleaf_runtime import InputError
+
+MAX_FILES = 500_000
+MAX_INFLATION = 200  # photos barely compress; even a BMP of a leaf on white stays far below this
+# GIF and AVIF are here so that they are reported as photos that cannot be read.
+SUFFIXES = tuple(".jpg .jpeg .jpe .jfif .mpo .png .webp .bmp .tif .tiff .heic .heif .gif .avif".split())  # noqa: SIM905
+JUNK = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "@eadir", "icon\r"}
+
+Parts = tuple[str, ...]
+
+
+@dataclass
+class Folder:
+    """Names are in one Unicode form, so that a set lists alike on every system."""
+
+    name: str  # what a message calls it
+    folders: dict[str, "Folder"] = field(default_factory=dict)
+    photos: list[tuple[str, Photo]] = field(default_factory=list)
+    other_files: list[str] = field(default_factory=list)
+
+    def descendants(self) -> Iterator["Folder"]:
+        yield self
+        for name in sorted(self.folders):
+            yield from self.folders[name].descendants()
+
+    def all_photos(self) -> list[Photo]:
+        return [photo for each in self.descendants() for _, photo in sorted(each.photos, key=lambda p: p[0])]
+
+
+def list_set(path: Path) -> Folder:
+    if not path.exists():
+        raise InputError(f"No photos at {path}: the path does not exist. Check it.")
+    root = Folder(str(path))
+    for parts, photo in _within_limit(_in_folder(path) if path.is_dir() else _in_zip(path), path):
+        folder = root
+        names = [unicodedata.normalize("NFC", part) for part in parts]
+        for name in names[:-1] if photo else names:
+            if name not in folder.folders:
+                folder.folders[name] = Folder(f"{folder.name}{os.sep}{name}")
+            folder = folder.folders[name]
+        if photo and _is_photo(names[-1]):
+            folder.photos.append((names[-1], photo))
+        elif photo:
+            folder.other_files.append(photo.name)
+    return root
+
+
+def find_photos(folder: str | os.PathLike[str]) -> list[Path]:
+    """The photo files under a folder, at any depth, sorted."""
+    found = _within_limit(_in_folder(Path(folder)), Path(folder))
+    return sorted(Path(folder, *parts) for parts, photo in found if photo and _is_photo(parts[-1]))
+
+
+def _is_photo(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
+def _is_junk(name: str) -> bool:
+    return name.startswith(".") or name.lower() in JUNK
+
+
+def _within_limit(
+    entries: Iterable[tuple[Parts, Photo | None]], path: Path
+) -> list[tuple[Parts, Photo | None]]:
+    found = list(islice(entries, MAX_FILES + 1))
+    if len(found) > MAX_FILES:
+        raise InputError(f"{path} holds over {MAX_FILES:,} files. Pass the photos' own folder, or a sample.")
+    return found
+
+
+def _in_folder(root: Path) -> Iterator[tuple[Parts, Photo | None]]:
+    """Each file with its Photo, and each folder with None."""
+    pending: list[tuple[Parts, tuple[Path, ...]]] = [((), (root.resolve(),))]
+    while pending:
+        parts, ancestry = pending.pop()
+        shown = root.joinpath(*parts)
+        try:
+            entries = [entry for entry in os.scandir(ancestry[-1]) if not _is_junk(entry.name)]
+        except OSError as error:
+            raise InputError(f"Cannot list the folder {shown}: {error.strerror}. Check it.") from error
+        for entry in entries:
+            inside = (*parts, entry.name)
+            name = f"{shown}{os.sep}{entry.name}"
+            if entry.is_file():
+                yield inside, Photo("", name, file_stamp(entry.path), entry.path)
+            elif entry.is_dir():
+                if (real := Path(entry.path).resolve()) not in ancestry:  # a link may lead back up
+                    pending.append((inside, (*ancestry, real)))
+                    yield inside, None
+            elif entry.is_symlink():  # a dead link is an unreadable photo, not a missing one
+                yield inside, Photo("", name, entry.path, entry.path)
+
+
+def _in_zip(path: Path) -> Iterator[tuple[Parts, Photo | None]]:
+    file = str(path.resolve())
+    for info in _members(path, file):
+        # Windows PowerShell writes backslashes.
+        parts = tuple(
+            part for part in info.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")
+        )
+        if not parts or any(map(_is_junk, parts)):
+            continue
+        stamp = f"{file}:{info.filename}:{info.file_size}:{info.CRC}"
+        photo = Photo("", os.sep.join((str(path), *parts)), stamp, file, info.filename)
+        yield parts, None if info.filename.endswith(("/", "\\")) else photo
+
+
+def _members(path: Path, file: str) -> list[zipfile.ZipInfo]:
+    unpack = "Unpack it and pass the folder."
+    try:
+        members = open_zip(file).infolist()
+    except UnicodeDecodeError as error:
+        raise InputError(f"The names inside {path} are not UTF-8. {unpack}") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check it.") from error
+    except (zipfile.BadZipFile, NotImplementedError) as error:
+        raise InputError(
+            f"{path} is not a folder or a complete zip. Pass one that has a folder of photos for each class."
+        ) from error
+    if any(info.flag_bits & 1 for info in members):
+        raise InputError(f"{path} needs a password. {unpack}")
+    # Only these two can be read with a bound on memory.
+    if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in members):
+        raise InputError(f"{path} uses a compression other than deflate. {unpack}")
+    if sum(info.file_size for info in members) > max(1 << 30, MAX_INFLATION * path.stat().st_size):
+        raise InputError(f"{path} unpacks to over {MAX_INFLATION} times its size, unlike photos. Check it.")
+    return members

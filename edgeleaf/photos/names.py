@@ -1,0 +1,53 @@
+"""Which class folder is which of a model's labels."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from edgeleaf.photos.wording import some
+from edgeleaf_runtime import InputError
+
+TYPO = 0.8  # difflib's ratio: one wrong letter in five
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spaces, underscores, hyphens or Unicode form."""
+    return re.sub(r"[\s_\-\u2010-\u2015]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def match_labels(classes: Sequence[str], labels: Sequence[str]) -> dict[str, int] | None:
+    """Each folder's index in `labels`, or None if the folders are clearly other classes."""
+    keys = [name_key(label) for label in labels]
+    matched = {name: _index(name, labels, keys) for name in classes if name_key(name) in keys}
+    strangers = [name for name in classes if name not in matched]
+    if not strangers:
+        return matched
+
+    free = {key: label for key, label in zip(keys, labels, strict=True) if key not in map(name_key, matched)}
+    likely = {name: free[key] for name in strangers for key in _resembling(name_key(name), list(free))}
+    unexplained = len(strangers) - len(likely)
+    # Crops share names such as "healthy" and "anthracnose", so a bare majority in common proves nothing.
+    if unexplained and len(classes) - unexplained < 3 * unexplained and (free or unexplained > 1):
+        return None
+    causes = [
+        f"The folder '{name}' is not one of the model's labels"
+        + (f": did you mean '{likely[name]}'?" if name in likely else ".")
+        for name in strangers[:5]
+    ]
+    unused = f" Labels without a folder: {some(list(free.values()), 12)}." if free and unexplained else ""
+    raise InputError(
+        f"{' '.join(causes)}{unused} Rename or remove it, or train a model for these classes with `edgeleaf train`."
+    )
+
+
+def _index(name: str, labels: Sequence[str], keys: list[str]) -> int:
+    if labels.count(name) == 1:
+        return labels.index(name)
+    if keys.count(name_key(name)) > 1:
+        raise InputError(f"The folder '{name}' matches several of the model's labels. Make them distinct.")
+    return keys.index(name_key(name))
+
+
+def _resembling(key: str, candidates: list[str]) -> list[str]:
+    return get_close_matches(key, candidates, n=1, cutoff=TYPO)

@@ -1,0 +1,30 @@
+"""Photos as batches of pixels, a few at a time."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from edgeleaf.photos.photo import Photo
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.photo import Pixels, prepare
+
+T = TypeVar("T")
+THREADS = min(8, os.cpu_count() or 1)
+
+
+def stream(photos: Iterable[Photo], size: Resize, batch: int = 32) -> Iterator[Pixels]:
+    """uint8 arrays of shape [n, H, W, 3], in order."""
+    for pixels in in_batches(lambda photo: prepare(photo.read(), size, photo.name), photos, batch):
+        yield np.stack(pixels)
+
+
+def in_batches(work: Callable[[Photo], T], photos: Iterable[Photo], batch: int) -> Iterator[list[T]]:
+    # Nothing is read ahead, so no decoding runs behind a caller that is timing a model.
+    remaining = iter(photos)
+    with ThreadPoolExecutor(THREADS) as pool:
+        while chunk := list(islice(remaining, batch)):
+            yield list(pool.map(work, chunk))
