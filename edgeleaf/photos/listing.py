@@ -112,7 +112,7 @@ def _in_zip(path: Path) -> Iterator[tuple[Parts, Photo | None]]:
         if not parts or any(map(_is_junk, parts)):
             continue
         stamp = f"{file}:{info.filename}:{info.file_size}:{info.CRC}"
-        photo = Photo("", os.sep.join((str(path), *parts)), stamp, file, info.filename)
+        photo = Photo("", str(path.joinpath(*parts)), stamp, file, info.filename)
         yield parts, None if info.filename.endswith(("/", "\\")) else photo
 
 

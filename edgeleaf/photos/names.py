@@ -37,7 +37,7 @@ def match_labels(classes: Sequence[str], labels: Sequence[str]) -> dict[str, int
     ]
     unused = f" Labels without a folder: {some(list(free.values()), 12)}." if free and unexplained else ""
     raise InputError(
-        f"{' '.join(causes)}{unused} Rename or remove it, or train a model for these classes with `edgeleaf train`."
+        f"{' '.join(causes)}{unused} Rename or remove it, or run `edgeleaf train` on these classes."
     )
 
 
