@@ -1,0 +1,168 @@
+"""The one form that every pass works on: an immutable list of layers, each of which is one int8 kernel.
+
+Every tensor is a feature map [height, width, channels], whatever the source's layout. A vector is a 1x1 map,
+a dense layer a 1x1 convolution, and a batch norm a 1x1 depthwise convolution. The last layer gives logits.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Shape = tuple[int, int, int]
+Op = Literal["input", "conv", "depthwise", "add", "mul", "concat", "maxpool", "avgpool", "mean", "pad"]
+Activation = Literal["", "relu", "relu6"]
+
+INPUT = "photo"
+NO_PADS = (0, 0, 0, 0)
+WEIGHTED = ("conv", "depthwise")
+BOUNDS = {"": (-np.inf, np.inf), "relu": (0.0, np.inf), "relu6": (0.0, 6.0)}
+
+
+def _nothing() -> Array:
+    return np.zeros(0, np.float32)
+
+
+@dataclass(frozen=True)
+class Quant:
+    """real = scale * (int8 - zero_point)"""
+
+    scale: float
+    zero_point: int
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.scale * (-128 - self.zero_point), self.scale * (127 - self.zero_point)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    name: str  # of the layer and of its output
+    op: Op
+    inputs: tuple[str, ...] = ()
+    weight: Array = field(default_factory=_nothing)  # [out, height, width, in]; depthwise has in = 1
+    bias: Array = field(default_factory=_nothing)
+    activation: Activation = ""
+    kernel: tuple[int, int] = (1, 1)
+    stride: tuple[int, int] = (1, 1)
+    pads: tuple[int, int, int, int] = NO_PADS  # top, left, bottom, right; zeros, which maxpool ignores
+    offset: int = 0  # the input layer gives pixel - offset
+    quant: Quant | None = None  # how the output is stored wherever it is int8
+    int8: bool = False  # whether the layer computes in int8
+    weight_scale: Array = field(default_factory=_nothing)  # per output channel; `weight` is on this grid
+
+    @property
+    def pointwise(self) -> bool:
+        return self.kernel == (1, 1) and self.stride == (1, 1) and self.pads == NO_PADS
+
+    @property
+    def is_affine(self) -> bool:
+        """A scale and a shift per channel, as a batch norm is."""
+        return self.op == "depthwise" and self.pointwise
+
+    def integer_weight(self) -> NDArray[np.int8]:
+        return np.rint(self.weight / self.weight_scale[:, None, None, None]).astype(np.int8)
+
+    def integer_bias(self, source: Quant) -> NDArray[np.int32]:
+        return np.rint(self.bias / (self.weight_scale.astype(np.float64) * source.scale)).astype(np.int32)
+
+
+def affine(name: str, source: str, scale: Array, shift: Array, activation: Activation = "") -> Layer:
+    weight = np.asarray(scale, np.float32).reshape(-1, 1, 1, 1)
+    return Layer(name, "depthwise", (source,), weight, np.asarray(shift, np.float32), activation)
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    height: int
+    width: int
+    layers: tuple[Layer, ...]  # in running order, the input first
+
+    def __getitem__(self, name: str) -> Layer:
+        return self._by_name[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    @cached_property
+    def _by_name(self) -> dict[str, Layer]:
+        return {layer.name: layer for layer in self.layers}
+
+    @property
+    def output(self) -> Layer:
+        return self.layers[-1]
+
+    @cached_property
+    def users(self) -> dict[str, list[Layer]]:
+        users: dict[str, list[Layer]] = {layer.name: [] for layer in self.layers}
+        for layer in self.layers:
+            for name in layer.inputs:
+                users[name].append(layer)
+        return users
+
+    @cached_property
+    def shapes(self) -> dict[str, Shape]:
+        shapes = {INPUT: (self.height, self.width, 3)}
+        for layer in self.layers[1:]:
+            shapes[layer.name] = output_shape(layer, [shapes[name] for name in layer.inputs])
+        return shapes
+
+    @property
+    def multiply_adds(self) -> int:
+        convolutions = (layer for layer in self.layers if layer.op in WEIGHTED and not layer.is_affine)
+        return sum(each.weight.size * int(np.prod(self.shapes[each.name][:2])) for each in convolutions)
+
+    @property
+    def parameters(self) -> int:
+        return sum(layer.weight.size + layer.bias.size for layer in self.layers)
+
+    def sole_source(self, layer: Layer) -> Layer | None:
+        """The layer's one input, if nothing else reads it, so that the two may be merged."""
+        if len(layer.inputs) == 1 and len(self.users[layer.inputs[0]]) == 1:
+            return self[layer.inputs[0]]
+        return None
+
+    def never_negative(self, name: str) -> bool:
+        layer = self[name]
+        if layer.op in ("concat", "maxpool", "avgpool", "mean", "pad"):
+            return all(map(self.never_negative, layer.inputs))
+        return bool(layer.activation)
+
+    def with_layers(self, layers: Iterable[Layer]) -> "Graph":
+        """A graph of these layers, less those that the last does not depend on."""
+        needed: set[str] = set()
+        kept: list[Layer] = []
+        for layer in reversed(list(layers)):
+            if not kept or layer.name in needed:
+                kept.append(layer)
+                needed.update(layer.inputs)
+        return replace(self, layers=tuple(reversed(kept)))
+
+    def replacing(self, changes: Mapping[str, Layer]) -> "Graph":
+        return self.with_layers(changes.get(layer.name, layer) for layer in self.layers)
+
+
+def output_shape(layer: Layer, inputs: list[Shape]) -> Shape:
+    height, width, channels = (max(sizes) for sizes in zip(*inputs, strict=True))
+    if layer.op == "mean":
+        return 1, 1, channels
+    if layer.op == "concat":
+        channels = sum(shape[2] for shape in inputs)
+    if layer.op == "conv":
+        channels = len(layer.weight)
+    top, left, bottom, right = layer.pads
+    return (
+        (height + top + bottom - layer.kernel[0]) // layer.stride[0] + 1,
+        (width + left + right - layer.kernel[1]) // layer.stride[1] + 1,
+        channels,
+    )
+
+
+def same_pads(shape: Shape, kernel: tuple[int, int], stride: tuple[int, int]) -> tuple[int, int, int, int]:
+    """What TensorFlow calls SAME: any odd pixel goes at the end."""
+    rows, columns = (max(k - (size % s or s), 0) for size, k, s in zip(shape, kernel, stride, strict=False))
+    return rows // 2, columns // 2, rows - rows // 2, columns - columns // 2

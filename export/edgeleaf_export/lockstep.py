@@ -1,0 +1,58 @@
+"""Fit an altered graph to its original one layer at a time, so that each makes up for those before it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from keras import ops
+
+from edgeleaf_export.forward import Tensor, Walk, padded
+from edgeleaf_export.graph import WEIGHTED, Array, Graph, Layer
+
+ROWS = 8192  # windows sampled per layer
+MAX_VALUES = 40_000_000  # in one tensor over all the photos, which bounds memory
+
+# Given the altered layer, the windows that it sees as [rows, taps, channels], and the original layer's
+# outputs there before its activation, return the fitted layer.
+Fit = Callable[[Layer, Array, Array], Layer]
+
+
+def affordable(graph: Graph, photos: Array) -> Array:
+    largest = max(int(np.prod(shape)) for shape in graph.shapes.values())
+    return photos[: max(MAX_VALUES // largest, 8)]
+
+
+def fit_in_lockstep(altered: Graph, original: Graph, photos: Array, fit: Fit) -> Graph:
+    """`altered` has some or all of the original's layers, by the same names."""
+    photos = affordable(original, photos)
+    ours, theirs, random = Walk(altered, photos), Walk(original, photos), np.random.default_rng(0)
+    fitted = {}
+    for source in original.layers[1:]:
+        if source.name in altered:
+            layer = altered[source.name]
+            if source.op in WEIGHTED:
+                shape = (len(photos), *original.shapes[source.name][:2])
+                count = int(np.prod(shape))
+                places = np.unravel_index(np.sort(random.choice(count, min(ROWS, count), replace=False)), shape)
+                wanted = respond(source, _windows(source, theirs.inputs(source)[0], places))
+                layer = fitted[layer.name] = fit(layer, _windows(layer, ours.inputs(layer)[0], places), wanted)
+            ours.step(layer)
+        theirs.step(source)
+    return altered.replacing(fitted)
+
+
+def respond(layer: Layer, windows: Array) -> Array:
+    """The layer's outputs for these windows, before its activation."""
+    weight = layer.weight.reshape(len(layer.weight), -1)
+    if layer.op == "conv":
+        return np.asarray(windows.reshape(len(windows), -1) @ weight.T + layer.bias)
+    return np.asarray(np.einsum("rtc,ct->rc", windows, weight) + layer.bias)
+
+
+def _windows(layer: Layer, values: Tensor, places: tuple[Array, ...]) -> Array:
+    values = padded(layer, values)
+    _, height, width, channels = values.shape
+    photo, row, column = places
+    corners = (photo * height + row * layer.stride[0]) * width + column * layer.stride[1]
+    taps = (np.arange(layer.kernel[0])[:, None] * width + np.arange(layer.kernel[1])).ravel()
+    pixels = ops.reshape(values, (-1, channels))
+    return np.asarray(ops.convert_to_numpy(ops.take(pixels, corners[:, None] + taps, axis=0)))

@@ -1,0 +1,63 @@
+"""Choose each tensor's int8 grid."""
+
+import numpy as np
+
+from edgeleaf_export.channels import components
+from edgeleaf_export.forward import activations
+from edgeleaf_export.graph import INPUT, Array, Graph, Quant
+
+# Whether an op's output must be on its inputs' grid.
+SHARES_GRID = {
+    "input": False,
+    "conv": False,
+    "depthwise": False,
+    "add": False,
+    "mul": False,
+    "mean": False,
+    "concat": True,
+    "maxpool": True,
+    "avgpool": True,
+    "pad": True,
+}
+SAMPLES = 65_536  # values kept of a tensor per batch
+BINS = 2048
+# Clipping errors are all in one direction and fall on the strongest responses, so they count for more
+# than rounding errors of the same size.
+CLIP_WEIGHT = 8.0
+
+
+def choose_grids(graph: Graph, photos: Array) -> dict[str, Quant]:
+    index = {layer.name: number for number, layer in enumerate(graph.layers)}
+    links = [
+        (np.array([index[layer.name]]), np.array([index[name]]))
+        for layer in graph.layers
+        if SHARES_GRID[layer.op]
+        for name in layer.inputs
+    ]
+    family = dict(zip(index, components(len(index), links).tolist(), strict=True))
+    samples: dict[int, list[Array]] = {}
+    for layer, values in activations(graph, photos):
+        if not SHARES_GRID[layer.op]:
+            pixels = values.reshape(-1, values.shape[2])
+            some = pixels[:: pixels.size // SAMPLES | 1]  # an odd step does not follow the image's columns
+            samples.setdefault(family[layer.name], []).extend([some.flatten(), np.array([values.min(), values.max()])])
+    grids = {number: best_grid(np.concatenate(parts)) for number, parts in samples.items()}
+    grids[family[INPUT]] = Quant(1.0, graph[INPUT].offset - 128)  # the photo's own bytes
+    return {name: grids[number] for name, number in family.items()}
+
+
+def best_grid(values: Array) -> Quant:
+    """The grid with the least squared error, from rounding inside its range and clipping outside."""
+    low, high = min(float(values.min()), 0.0), max(float(values.max()), 0.0)
+    if high - low < 1e-12:
+        return Quant(1.0, 0)
+    counts, edges = np.histogram(values[values != 0], BINS, (low, high))  # zero is always exact
+    centres, shares = (edges[:-1] + edges[1:]) / 2, np.linspace(1, 0.05, 39)
+    lows, highs = low * shares, high * shares
+    below = np.minimum(centres - lows[:, None], 0) ** 2 @ counts
+    above = np.maximum(centres - highs[:, None], 0) ** 2 @ counts
+    steps = (highs[None] - lows[:, None]) / 255
+    error = CLIP_WEIGHT * (below[:, None] + above[None]) + counts.sum() * steps**2 / 12
+    row, column = np.unravel_index(error.argmin(), error.shape)
+    scale = float(np.float32(steps[row, column]))
+    return Quant(scale, round(-128 - float(lows[row]) / scale))

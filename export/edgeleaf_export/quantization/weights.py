@@ -1,0 +1,58 @@
+"""Put one layer's weights on their int8 grid."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.linalg
+
+from edgeleaf_export.graph import Array, Layer, Quant
+from edgeleaf_export.lockstep import respond
+
+# Without VNNI, x86 engines add two neighbouring products in 16 bits. With inputs up to 255, that cannot
+# overflow while the two weights sum to 128 or less, which costs far less than 7-bit weights would.
+PAIR_LIMIT = 128
+DAMPING = 0.05
+BLOCK = 64
+MAX_ADAPTIVE = 4608  # weights per output channel; the work grows with its cube
+
+
+def quantize_weights(layer: Layer, windows: Array, wanted: Array, source: Quant) -> Layer:
+    """Round the weights, then move the bias so that the mean output is the float model's."""
+    assert layer.quant is not None
+    weight = layer.weight.reshape(len(layer.weight), -1)
+    scale = np.abs(weight).max(1) / 127
+    if layer.op == "conv":
+        scale = np.maximum(scale, np.abs(weight[:, 1:] + weight[:, :-1]).max(1, initial=0) / (PAIR_LIMIT - 1))
+    # A near-dead channel still needs its bias to fit 32 bits, and a rescale that the kernels can express.
+    least = np.maximum((np.abs(layer.bias) + 255 * layer.quant.scale) / 2**29, layer.quant.scale / 2**22)
+    scale = np.maximum(scale, least / source.scale).astype(np.float32)
+    steps = weight / scale[:, None]
+    rows = windows.reshape(len(windows), -1)
+    adaptive = layer.op == "conv" and rows.shape[1] <= min(MAX_ADAPTIVE, len(rows))
+    codes = _round_adaptively(steps, rows) if adaptive else np.rint(steps)
+    rounded = replace(layer, weight=(codes * scale[:, None]).reshape(layer.weight.shape), weight_scale=scale)
+    shift = wanted.mean(0) - respond(rounded, windows.mean(0, keepdims=True))[0]
+    return replace(rounded, bias=(layer.bias + shift).astype(np.float32))
+
+
+def _round_adaptively(steps: Array, rows: Array) -> Array:
+    """Round one input's weights at a time, passing each error on to the inputs correlated with it (GPTQ)."""
+    centred = rows - rows.mean(0)
+    gram = (centred.T @ centred).astype(np.float64)
+    gram[np.diag_indices_from(gram)] += DAMPING * gram.diagonal().mean() + 1e-12
+    # With gram = U U', U upper triangular, the best value for column j given the errors before it
+    # is its own plus errors @ U[:j, j] / U[j, j].
+    upper = scipy.linalg.cholesky(gram[::-1, ::-1], lower=True, check_finite=False)[::-1, ::-1]
+    carry = np.ascontiguousarray((upper / upper.diagonal()).T, np.float32)
+    columns = np.ascontiguousarray(steps.T)
+    errors, codes = np.zeros_like(columns), np.zeros_like(columns)
+    previous = np.zeros_like(columns[0])
+    for start in range(0, len(columns), BLOCK):
+        block = columns[start : start + BLOCK] + carry[start : start + BLOCK, :start] @ errors[:start]
+        for index, column in enumerate(block, start):
+            code = np.rint(column + carry[index, start:index] @ errors[start:index])
+            code = np.minimum(np.maximum(code + previous, -PAIR_LIMIT), PAIR_LIMIT) - previous
+            code = np.minimum(np.maximum(code, -127), 127) * (columns[index] != 0)  # zeroed weights stay so
+            codes[index] = previous = code
+            errors[index] = columns[index] - code
+    return codes.T

@@ -1,0 +1,90 @@
+"""Assemble a TFLite flatbuffer through LiteRT's schema classes."""
+
+from typing import Any
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+
+from edgeleaf_export.graph import Array
+
+# Op -> its options class, and the version that its float32 and its int8 kernel need.
+OPS = {
+    "ADD": ("AddOptions", 1, 2),
+    "AVERAGE_POOL_2D": ("Pool2DOptions", 1, 2),
+    "CONCATENATION": ("ConcatenationOptions", 1, 2),
+    "CONV_2D": ("Conv2DOptions", 1, 3),
+    "DEPTHWISE_CONV_2D": ("DepthwiseConv2DOptions", 1, 3),
+    "DEQUANTIZE": ("DequantizeOptions", 3, 2),
+    "MAX_POOL_2D": ("Pool2DOptions", 1, 2),
+    "MEAN": ("ReducerOptions", 1, 2),
+    "MUL": ("MulOptions", 1, 2),
+    "PAD": ("PadOptions", 1, 2),
+    "PADV2": ("PadV2Options", 1, 2),
+    "QUANTIZE": ("QuantizeOptions", 1, 1),
+    "RESHAPE": ("ReshapeOptions", 1, 1),
+    "SOFTMAX": ("SoftmaxOptions", 1, 2),
+}
+
+
+class Flatbuffer:
+    def __init__(self) -> None:
+        self.tensors: list[Any] = []
+        self._operators: list[Any] = []
+        self._buffers = [schema.BufferT()]  # the first is empty, by convention
+        self._codes: dict[tuple[str, int], int] = {}
+
+    def tensor(
+        self, shape: Any, dtype: Any, scale: Any = None, zero_point: int = 0, axis: int = 0, name: str = ""
+    ) -> int:
+        kind = getattr(schema.TensorType, np.dtype(dtype).name.upper())
+        tensor = schema.TensorT(shape=[int(size) for size in shape], type=kind, name=name or None)
+        if scale is not None:
+            scales = np.atleast_1d(scale).astype(np.float32)
+            points = np.full(len(scales), zero_point, np.int64)
+            tensor.quantization = schema.QuantizationParametersT(
+                scale=scales, zeroPoint=points, quantizedDimension=axis
+            )
+        self.tensors.append(tensor)
+        return len(self.tensors) - 1
+
+    def constant(self, data: Array, scale: Any = None, zero_point: int = 0, axis: int = 0) -> int:
+        index = self.tensor(data.shape, data.dtype, scale, zero_point, axis)
+        self.tensors[index].buffer = self._buffer(data.tobytes())
+        return index
+
+    def _buffer(self, data: bytes) -> int:
+        self._buffers.append(schema.BufferT(data=np.frombuffer(data, np.uint8)))
+        return len(self._buffers) - 1
+
+    def op(self, name: str, inputs: list[int], output: int, **options: Any) -> int:
+        kind, float_version, int8_version = OPS[name]
+        version = int8_version if self.tensors[inputs[0]].type == schema.TensorType.INT8 else float_version
+        operator = schema.OperatorT(
+            opcodeIndex=self._codes.setdefault((name, version), len(self._codes)),
+            inputs=inputs,
+            outputs=[output],
+            builtinOptionsType=getattr(schema.BuiltinOptions, kind),
+            builtinOptions=getattr(schema, f"{kind}T")(**options),
+        )
+        self._operators.append(operator)
+        return output
+
+    def finish(self, source: int, result: int, metadata: bytes | None) -> bytes:
+        codes = [(getattr(schema.BuiltinOperator, name), version) for name, version in self._codes]
+        model = schema.ModelT(
+            version=3,
+            description="edgeleaf",
+            operatorCodes=[
+                schema.OperatorCodeT(deprecatedBuiltinCode=min(code, 127), builtinCode=code, version=version)
+                for code, version in codes
+            ],
+            subgraphs=[schema.SubGraphT(self.tensors, [source], [result], self._operators, "main")],
+            metadata=[schema.MetadataT("TFLITE_METADATA", self._buffer(metadata))] if metadata else None,
+            buffers=self._buffers,
+        )
+        ends = [[schema.TensorMapT(self.tensors[index].name, index)] for index in (source, result)]
+        model.signatureDefs = [schema.SignatureDefT(*ends, signatureKey="serving_default")]
+        builder = flatbuffers.Builder(1024)
+        builder.Finish(model.Pack(builder), b"TFL3")
+        return bytes(builder.Output())

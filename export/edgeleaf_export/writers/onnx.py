@@ -1,0 +1,146 @@
+"""ONNX, with int8 layers as QuantizeLinear and DequantizeLinear pairs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from edgeleaf_export.graph import BOUNDS, INPUT, WEIGHTED, Array, Graph, Layer, Quant
+from edgeleaf_runtime.engines import import_onnxruntime
+
+OPSET = 13  # the first with per-channel scales
+IR_VERSION = 7
+OUTPUT = "probabilities"
+
+
+class _Writer:
+    def __init__(self, graph: Graph, half: bool = False, int8_affine: bool = True) -> None:
+        self.graph, self.half, self.int8_affine = graph, half, int8_affine
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self.values: dict[str, str] = {}  # layer -> its output, as float
+        self.codes: dict[str, str] = {}  # layer -> its output, as uint8
+        for layer in graph.layers:
+            self.write(layer)
+
+    def node(self, op: str, *inputs: str, output: str = "", **attributes: Any) -> str:
+        output = output or f"{op}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op, inputs, [output], output, **attributes))
+        return output
+
+    def constant(self, value: Any, dtype: Any = np.float32) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(value, dtype), f"c{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def weights(self, value: Array) -> str:
+        if self.half:
+            return self.node("Cast", self.constant(value, np.float16), to=TensorProto.FLOAT)
+        return self.constant(value)
+
+    def grid(self, quant: Quant | None) -> tuple[str, str]:
+        assert quant is not None
+        # The same grid as int8, moved by 128: x86 kernels are fastest on unsigned activations.
+        return self.constant(quant.scale), self.constant(quant.zero_point + 128, np.uint8)
+
+    def read(self, name: str, int8: bool) -> str:
+        source = self.graph[name]
+        if not int8 and not source.int8:
+            return self.values[name]
+        if name not in self.codes:
+            self.codes[name] = self.node("QuantizeLinear", self.values[name], *self.grid(source.quant))
+        return self.node("DequantizeLinear", self.codes[name], *self.grid(source.quant))
+
+    def write(self, layer: Layer) -> None:
+        if layer.op == "input":
+            self.photo(layer)
+            return
+        inputs = [self.read(name, layer.int8) for name in layer.inputs]
+        window = {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": layer.pads}
+        if layer.is_affine and not (layer.int8 and self.int8_affine):
+            scaled = self.node("Mul", inputs[0], self.weights(layer.weight.reshape(1, -1, 1, 1)))
+            value = self.node("Add", scaled, self.weights(layer.bias.reshape(1, -1, 1, 1)))
+        elif layer.op in WEIGHTED:
+            groups = len(layer.weight) if layer.op == "depthwise" else 1
+            value = self.node("Conv", inputs[0], *self.parameters(layer), group=groups, **window)
+        elif layer.op in ("maxpool", "avgpool"):
+            value = self.node("MaxPool" if layer.op == "maxpool" else "AveragePool", *inputs, **window)
+        elif layer.op == "pad":
+            pads = self.constant([0, 0, *layer.pads[:2], 0, 0, *layer.pads[2:]], np.int64)
+            value = self.node("Pad", inputs[0], pads)
+        elif layer.op == "concat":
+            value = self.node("Concat", *inputs, axis=1)
+        else:
+            value = self.node({"add": "Add", "mul": "Mul", "mean": "GlobalAveragePool"}[layer.op], *inputs)
+        if layer.activation == "relu":
+            value = self.node("Relu", value)
+        elif layer.activation:
+            value = self.node("Clip", value, *map(self.constant, BOUNDS[layer.activation]))
+        self.values[layer.name] = value
+
+    def photo(self, layer: Layer) -> None:
+        planes = self.node("Transpose", INPUT, perm=(0, 3, 1, 2))
+        if layer.int8:
+            self.codes[INPUT] = planes
+            return
+        value = self.node("Cast", planes, to=TensorProto.FLOAT)
+        self.values[INPUT] = self.node("Sub", value, self.constant(layer.offset)) if layer.offset else value
+
+    def parameters(self, layer: Layer) -> list[str]:
+        if not layer.int8:
+            return [self.weights(layer.weight.transpose(0, 3, 1, 2)), self.weights(layer.bias)]
+        source = self.graph[layer.inputs[0]].quant
+        assert source is not None
+        stored = [
+            (layer.integer_weight().transpose(0, 3, 1, 2), layer.weight_scale),
+            (layer.integer_bias(source), layer.weight_scale * np.float32(source.scale)),
+        ]
+        return [
+            self.node(
+                "DequantizeLinear",
+                self.constant(codes, codes.dtype),
+                self.constant(scale),
+                self.constant(np.zeros(len(scale)), codes.dtype),
+                axis=0,
+            )
+            for codes, scale in stored
+        ]
+
+    def finish(self, outputs: dict[str, int]) -> bytes:
+        photo = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [1, *self.graph.shapes[INPUT]])
+        results = [helper.make_tensor_value_info(k, TensorProto.FLOAT, [1, n]) for k, n in outputs.items()]
+        body = helper.make_graph(self.nodes, "edgeleaf", [photo], results, self.constants)
+        opsets = [helper.make_opsetid("", OPSET)]
+        model = helper.make_model(body, opset_imports=opsets, ir_version=IR_VERSION, producer_name="edgeleaf")
+        data: bytes = model.SerializeToString()
+        return data
+
+
+def write_onnx(graph: Graph, half: bool = False, int8_affine: bool = True) -> bytes:
+    """`half` stores float weights as float16. Without `int8_affine`, batch norms stay Mul and Add."""
+    writer, last = _Writer(graph, half, int8_affine), graph.output.name
+    writer.node("Softmax", writer.node("Flatten", writer.read(last, False)), output=OUTPUT)
+    return writer.finish({OUTPUT: graph.shapes[last][2]})
+
+
+def probe_onnx(graph: Graph, names: Sequence[str]) -> bytes:
+    """A model whose outputs are the named tensors, each averaged over its pixels."""
+    writer = _Writer(graph)
+    outputs = {
+        writer.node("Flatten", writer.node("GlobalAveragePool", writer.read(name, False))): graph.shapes[name][2]
+        for name in names
+    }
+    return writer.finish(outputs)
+
+
+def to_float16(model: bytes) -> bytes:
+    """A float32 model that computes in float16, for GPUs. Its input and output keep their types."""
+    import_onnxruntime()
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+    from onnxruntime.transformers.onnx_model import OnnxModel
+
+    converted = OnnxModel(convert_float_to_float16(onnx.load_from_string(model), keep_io_types=True))
+    converted.topological_sort()
+    data: bytes = converted.model.SerializeToString()
+    return data

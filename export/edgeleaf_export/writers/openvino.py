@@ -1,0 +1,19 @@
+"""OpenVINO's own format, which it reads from our ONNX graph."""
+
+import tempfile
+from pathlib import Path
+
+from edgeleaf_export.graph import Graph
+from edgeleaf_export.writers.onnx import write_onnx
+from edgeleaf_runtime.engines import import_openvino
+
+
+def write_openvino(graph: Graph, half: bool = False) -> tuple[bytes, bytes]:
+    """model.xml and model.bin."""
+    openvino = import_openvino()
+    # OpenVINO fuses Mul, Add, Relu and the rounding into one loop, which beats its depthwise kernel.
+    model = openvino.Core().read_model(write_onnx(graph, half, int8_affine=False))
+    with tempfile.TemporaryDirectory() as folder:
+        xml = Path(folder) / "model.xml"
+        openvino.save_model(model, xml, compress_to_fp16=half)
+        return xml.read_bytes(), xml.with_suffix(".bin").read_bytes()
