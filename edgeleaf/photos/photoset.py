@@ -2,15 +2,23 @@
 
 import logging
 import os
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from edgeleaf.photos.layout import UNSPLIT, read_layout
+from edgeleaf.photos.leaks import conflict_notes, leak_notes
 from edgeleaf.photos.listing import list_set
 from edgeleaf.photos.photo import Photo
-from edgeleaf.photos.splitting import deal
+from edgeleaf.photos.splitting import deal, group
+from edgeleaf.photos.survey import Survey, survey
+from edgeleaf.photos.wording import count, some
+from edgeleaf_runtime import InputError
 
+MAX_CLASS = 100_000  # a class is compared in memory
+MAX_LISTED = 20
 log = logging.getLogger(__name__)
+_logged: set[tuple[Path, str]] = set()  # one command may open a set several times
 
 
 @dataclass(frozen=True)
@@ -23,19 +31,74 @@ class PhotoSet:
 
 
 def open_photos(path: str | os.PathLike[str], *, split: bool = True) -> PhotoSet:
-    layout = read_layout(list_set(Path(path).expanduser()))
-    splits, notes = dict(layout.splits), layout.notes
+    """Open a folder or zip of class folders, and make the splits that it lacks.
+
+    With `split=False`, a set that has no split folders comes back whole in `test`.
+    """
+    path = Path(path).expanduser()
+    layout = read_layout(list_set(path))
+    splits, notes = dict(layout.splits), list(layout.notes)
     if UNSPLIT in splits:
         splits = {"train" if split else "test": splits[UNSPLIT]}
-    if list(splits) == ["val"]:
+    elif list(splits) == ["val"]:
         splits = {"test": splits["val"]}
-    if "train" in splits and (missing := [name for name in ("test", "val") if name not in splits]):
-        pool = splits["train"]
-        sides = deal([photo.label for photo in pool], range(len(pool)), missing)
-        for name in ("train", *missing):
-            splits[name] = [photo for photo, side in zip(pool, sides, strict=True) if side == name]
-        notes.append(f"Made the {' and '.join(missing)} split automatically.")
+        notes.append("The set has only validation photos, so they serve as the test split.")
+
+    everything = [photo for photos in splits.values() for photo in photos]
+    _check_size(everything)
+    found = survey(everything, compare=list(splits) != ["test"])
+    splits = {name: [photo for photo in photos if photo in found.digests] for name, photos in splits.items()}
+    _check_readable(layout.classes, splits.get("train", list(found.digests)), everything, found)
+    notes += _unreadable_notes(found)
+    if "train" in splits and (missing := [name for name in ("val", "test") if not splits.get(name)]):
+        notes += _make_splits(splits, missing, layout.classes, found)
+    notes += leak_notes(splits, found) + conflict_notes(found)
+
     for note in notes:
-        log.info(note)
+        if (path, note) not in _logged:
+            _logged.add((path, note))
+            log.warning("%s", note)
     train, val, test = (tuple(splits.get(name, ())) for name in ("train", "val", "test"))
     return PhotoSet(layout.classes, train, val, test, tuple(notes))
+
+
+def _check_size(photos: list[Photo]) -> None:
+    label, size = Counter(photo.label for photo in photos).most_common(1)[0]
+    if size > MAX_CLASS:
+        raise InputError(f"The class {label} has {size:,} photos; the limit is {MAX_CLASS:,}. Pass a sample.")
+
+
+def _check_readable(
+    classes: tuple[str, ...], usable: list[Photo], listed: list[Photo], found: Survey
+) -> None:
+    for label in sorted(set(classes) - {photo.label for photo in usable})[:1]:
+        first = next(photo for photo in listed if photo.label == label)
+        raise InputError(f"The class {label} has no readable photos. {found.problems[first]}")
+
+
+def _unreadable_notes(found: Survey) -> list[str]:
+    if not (problems := list(found.problems.values())):
+        return []
+    rest = [photo.name for photo in found.problems][MAX_LISTED:]
+    notes = [f"Skipped {count(len(problems), 'unreadable photo')}.", *problems[:MAX_LISTED]]
+    return notes + ([f"Also unreadable: {some(rest, 200)}."] if rest else [])
+
+
+def _make_splits(
+    splits: dict[str, list[Photo]], missing: list[str], classes: tuple[str, ...], found: Survey
+) -> list[str]:
+    pool = splits["train"]
+    groups = group(pool, found)
+    sides = deal(groups, missing)
+    for name in "train", *missing:
+        splits[name] = [photo for photo in pool if sides[photo] == name]
+    made = " and ".join(f"{name} ({count(len(splits[name]), 'photo')})" for name in missing)
+    notes = [f"Made {made} automatically, leaving {len(splits['train']):,} to train on."]
+    if joined := [len(members) for members in groups if len(members) > 1]:
+        notes[0] += (
+            f" Kept copies and bursts together: {sum(joined):,} photos in {count(len(joined), 'group')}."
+        )
+    for name in missing:
+        if absent := sorted(set(classes) - {photo.label for photo in splits[name]}):
+            notes.append(f"Too few photos to put any in {name}: {some(absent)}.")
+    return notes

@@ -1,28 +1,56 @@
 """Dealing whole groups of photos into splits."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from edgeleaf.photos.groups import Groups
+from edgeleaf.photos.photo import Photo
+from edgeleaf.photos.survey import Survey
+
 SHARE = 0.15  # of each class, for each split that is made
+MAX_BURST = 40
 
 
-def deal(labels: Sequence[str], groups: Sequence[int], held_out: Sequence[str]) -> list[str]:
-    """Each photo's split: "train" or one of `held_out`. A group is never divided."""
-    members: dict[int, Counter[str]] = defaultdict(Counter)
-    for label, group in zip(labels, groups, strict=True):
-        members[group][label] += 1
-    shares = {"train": 1 - SHARE * len(held_out)} | dict.fromkeys(held_out, SHARE)
-    totals = Counter(labels)
-    dealt: dict[str, Counter[str]] = {split: Counter() for split in shares}
-    sides = {}
-    for group in sorted(members, key=_shuffled):
-        label = members[group].most_common(1)[0][0]
-        sides[group] = min(shares, key=lambda split: dealt[split][label] / (shares[split] * totals[label]))
-        dealt[sides[group]].update(members[group])
-    return [sides[group] for group in groups]
+def group(photos: Sequence[Photo], found: Survey) -> list[list[Photo]]:
+    """Copies and bursts together, in an order that is random but depends only on the photos' bytes."""
+    places = {photo: at for at, photo in enumerate(photos)}
+    sizes = Counter(photo.label for photo in photos)
+    # Likeness chains, and a steady photographer never pauses. A third of a class leaves one for each split.
+    most_copies = {label: size // 3 for label, size in sizes.items()}
+    most_shots = {label: min(size // 3, max(8, size // 20), MAX_BURST) for label, size in sizes.items()}
+    groups = Groups(len(photos))
+    for links, most in (found.copies, most_copies), (found.bursts, most_shots):
+        for a, b in links:
+            if a in places and b in places:
+                groups.join(places[a], places[b], most[a.label])
+    members = defaultdict(list)
+    for at, photo in enumerate(photos):
+        members[groups.of(at)].append(photo)
+    # The digest's head picks a group's speaker and its tail the place, or big groups would come first.
+    return sorted(members.values(), key=lambda each: min(found.digests[photo] for photo in each)[::-1])
 
 
-def _shuffled(group: int) -> bytes:
-    # A hash keeps its order across versions of Python and numpy, which their generators do not promise.
-    return hashlib.sha256(f"edgeleaf split {group}".encode()).digest()
+def deal(groups: Sequence[Sequence[Photo]], held_out: Sequence[str]) -> dict[Photo, str]:
+    """Each photo's split: "train" or one of at most two in `held_out`. A group is never divided."""
+    classes = defaultdict(list)
+    for members in groups:
+        classes[members[0].label].append(members)
+    sides = {photo: "train" for members in groups for photo in members}
+    for left in classes.values():
+        wanted = SHARE * sum(map(len, left))
+        for split in held_out:
+            taken = _take([len(members) for members in left], wanted)
+            sides |= {photo: split for at in taken for photo in left[at]}
+            # Each split draws from its own end, so a few more photos move only a few between splits.
+            left = [members for at, members in enumerate(left) if at not in taken][::-1]
+    return sides
+
+
+def _take(sizes: list[int], wanted: float) -> set[int]:
+    """The first groups that bring the count nearer `wanted`: at least one, but never the last one left."""
+    taken = set()
+    for at, size in enumerate(sizes):
+        if size < 2 * wanted and len(taken) < len(sizes) - 2:
+            taken.add(at)
+            wanted -= size
+    return taken or ({sizes.index(min(sizes))} if len(sizes) > 1 else set())

@@ -12,7 +12,8 @@ from edgeleaf.photos.photo import Photo
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import Pixels, prepare
 
-T = TypeVar("T")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 THREADS = min(8, os.cpu_count() or 1)
 
 
@@ -22,9 +23,9 @@ def stream(photos: Iterable[Photo], size: Resize, batch: int = 32) -> Iterator[P
         yield np.stack(pixels)
 
 
-def in_batches(work: Callable[[Photo], T], photos: Iterable[Photo], batch: int) -> Iterator[list[T]]:
+def in_batches(work: Callable[[Item], Result], items: Iterable[Item], batch: int) -> Iterator[list[Result]]:
     # Nothing is read ahead, so no decoding runs behind a caller that is timing a model.
-    remaining = iter(photos)
+    remaining = iter(items)
     with ThreadPoolExecutor(THREADS) as pool:
         while chunk := list(islice(remaining, batch)):
             yield list(pool.map(work, chunk))

@@ -1,0 +1,63 @@
+"""Nearest neighbours by dot product, approximate once the vectors are many."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+CELL = 1500  # vectors compared with one another
+BLOCK = 2048
+
+
+def nearest(vectors: NDArray[np.int8], owners: NDArray[np.intp], count: int) -> NDArray[np.int32]:
+    """For each vector, the `count` closest that have another owner, or -1 where there are too few."""
+    found = np.full((len(vectors), count), -1, np.int32)
+    cells = _cells(vectors)
+    order = np.argsort(cells, kind="stable")
+    for cell in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1):
+        # Identical vectors pile up in one cell, and comparing them all would take quadratic time.
+        for members in np.array_split(cell, len(cell) // (4 * CELL) + 1):
+            found[members] = _exact(vectors[members], owners[members], members, count)
+    return found
+
+
+def unit_bytes(vectors: NDArray[np.floating]) -> NDArray[np.int8]:
+    """Rows of equal length in a quarter of the memory; their dot products are exact in float32."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9
+    scaled: NDArray[np.int8] = np.rint(vectors * (254 / lengths)).clip(-127, 127).astype(np.int8)
+    return scaled
+
+
+def _exact(
+    vectors: NDArray[np.int8], owners: NDArray[np.intp], names: NDArray[np.intp], count: int
+) -> NDArray[np.int32]:
+    points = vectors.astype(np.float32)
+    scores = points @ points.T.copy()
+    rows = np.arange(len(points))
+    scores[owners[:, None] == owners] = -np.inf
+    found = np.full((len(points), count), -1, np.int32)
+    for rank in range(count if len(points) else 0):
+        best = scores.argmax(1)
+        found[:, rank] = np.where(np.isfinite(scores[rows, best]), names[best], -1)
+        scores[rows, best] = -np.inf
+    return found
+
+
+def _cells(vectors: NDArray[np.int8]) -> NDArray[np.intp]:
+    """Spherical k-means, fitted on evenly spaced samples so that it needs no seed."""
+    count = len(vectors) // CELL
+    if count < 4:
+        return np.zeros(len(vectors), np.intp)
+    sample = vectors[:: CELL // 50]
+    centres = vectors[::CELL][:count]
+    for _ in range(4):
+        sums = centres.astype(np.float32)
+        np.add.at(sums, _closest(sample, centres), sample.astype(np.float32))
+        centres = unit_bytes(sums)
+    return _closest(vectors, centres)
+
+
+def _closest(vectors: NDArray[np.int8], centres: NDArray[np.int8]) -> NDArray[np.intp]:
+    columns = centres.T.astype(np.float32)
+    starts = range(0, len(vectors), BLOCK)
+    return np.concatenate(
+        [(vectors[at : at + BLOCK].astype(np.float32) @ columns).argmax(1) for at in starts]
+    )

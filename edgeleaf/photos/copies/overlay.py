@@ -1,0 +1,47 @@
+"""The test of a copy: laid over one another, two photos agree in their fine detail."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edgeleaf.photos.copies.padding import content_mask
+from edgeleaf.photos.copies.sketch import Sketch
+
+Plane = NDArray[np.float32]
+
+MAX_ZOOM = 3
+MIN_OVERLAP = 0.12
+FAINT = 0.012  # detail weaker than this, in log brightness, is mostly JPEG noise
+_BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 2e-3)
+
+
+def agreement(first: Sketch, second: Sketch, overlay: Plane) -> float:
+    """The correlation of fine detail, up to 1, once `overlay` (first to second, affine) is refined."""
+    stretches = np.linalg.svd(overlay[:, :2], compute_uv=False)
+    if stretches[0] > MAX_ZOOM or stretches[1] < 1 / MAX_ZOOM or stretches[0] > 2.2 * stretches[1]:
+        return 0.0
+    if stretches.prod() < 1:  # compare at the scale of the wider view, whose detail both have
+        first, second, overlay = second, first, np.asarray(cv2.invertAffineTransform(overlay))
+    fixed, moving = first.shade(), second.shade()
+    halved = np.array([1, 1, 0.5], np.float32)
+    try:
+        coarse = [_detail(np.asarray(cv2.pyrDown(each)), 0.7, 4 * FAINT) for each in (fixed, moving)]
+        _, refined = cv2.findTransformECC(*coarse, overlay * halved, cv2.MOTION_AFFINE, _STOP, None, 1)
+    except cv2.error:  # how it says that the two do not converge
+        return 0.0
+    overlay, size = refined / halved, fixed.shape[::-1]
+    moved = cv2.warpAffine(moving, overlay, size, flags=_BACKWARDS, borderMode=cv2.BORDER_REPLICATE)
+    shared = cv2.warpAffine(content_mask(moving.shape, second.content), overlay, size, flags=_BACKWARDS)
+    shared = cv2.erode(shared & content_mask(fixed.shape, first.content), np.ones((5, 5)), borderValue=[0])
+    if cv2.countNonZero(shared) < MIN_OVERLAP * shared.size:
+        return 0.0
+    a, b = (_detail(np.asarray(each), 0.7, FAINT)[shared > 0] for each in (fixed, moved))
+    # The constant keeps two nearly blank pictures from agreeing.
+    return float((a * b).sum() / (np.sqrt((a * a).sum() * (b * b).sum()) + 5))
+
+
+def _detail(shade: Plane, scale: float, faint: float) -> Plane:
+    """Levelled, so that veins and specks count as much as the outline, which all leaves share."""
+    band = np.asarray(cv2.GaussianBlur(shade, (0, 0), scale) - cv2.GaussianBlur(shade, (0, 0), 2 * scale))
+    return band / (np.abs(band) + faint)

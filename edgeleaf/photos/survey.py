@@ -1,0 +1,76 @@
+"""What is known about each photo of a set, cached class by class."""
+
+import hashlib
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from edgeleaf.cache import cache_folder
+from edgeleaf.files import whole_file
+from edgeleaf.photos.groups import Link
+from edgeleaf.photos.photo import Photo
+from edgeleaf.photos.wording import count
+from edgeleaf_runtime import InputError
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.photo import prepare
+
+METHOD = 1  # raise it when `examine` would answer differently
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Survey:
+    digests: dict[Photo, str] = field(default_factory=dict)  # of each readable photo's bytes
+    problems: dict[Photo, str] = field(default_factory=dict)  # a sentence for each of the others
+    copies: list[tuple[Photo, Photo]] = field(default_factory=list)  # the surest first
+    bursts: list[tuple[Photo, Photo]] = field(default_factory=list)
+
+
+def survey(photos: Sequence[Photo], compare: bool) -> Survey:
+    classes = defaultdict(list)
+    for photo in photos:
+        classes[photo.label].append(photo)
+    found = Survey()
+    for members in classes.values():
+        digests, copies, bursts = _examined(members, compare)
+        for photo, digest in zip(members, digests, strict=True):
+            if digest:
+                found.digests[photo] = digest
+            else:
+                found.problems[photo] = _problem(photo) or f"Cannot read {photo.name}."
+        found.copies += [(members[a], members[b]) for a, b in copies]
+        found.bursts += [(members[a], members[b]) for a, b in bursts]
+    first: dict[str, Photo] = {}
+    identical = [(first.setdefault(digest, photo), photo) for photo, digest in found.digests.items()]
+    found.copies[:0] = [(a, b) for a, b in identical if a is not b]
+    return found
+
+
+def _examined(photos: list[Photo], compare: bool) -> tuple[list[str | None], list[Link], list[Link]]:
+    key = json.dumps([METHOD, compare, [photo.stamp for photo in photos]])
+    name = f"{hashlib.sha256(key.encode()).hexdigest()}.json"
+    with suppress(OSError, ValueError, TypeError):  # absent or damaged: make it again
+        digests, copies, bursts = json.loads((cache_folder("photos") / name).read_bytes())
+        # A photo can become readable without changing, as when its permissions are mended.
+        if all(digest or _problem(photo) for photo, digest in zip(photos, digests, strict=True)):
+            return digests, copies, bursts
+
+    from edgeleaf.photos.examine import examine  # OpenCV is slow to import
+
+    if len(photos) >= 1000:
+        log.info("Checking %s of %s", count(len(photos), "photo"), photos[0].label)
+    result = examine(photos, compare)
+    with suppress(OSError), whole_file(cache_folder("photos") / name) as draft:  # no cache only costs time
+        draft.write_text(json.dumps(result))
+    return result
+
+
+def _problem(photo: Photo) -> str | None:
+    try:
+        prepare(photo.read(), Resize(8, 8), photo.name)
+    except InputError as error:
+        return str(error)
+    return None
