@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.errors import EdgeleafError, InputError, last_line
 from edgeleaf_runtime.manifest import ONNX, OPENVINO_BIN, OPENVINO_XML, REFERENCE, TFLITE
 from edgeleaf_runtime.package import Package
 from edgeleaf_runtime.photo import Pixels
@@ -57,10 +57,15 @@ def onnxruntime_session(model: bytes, threads: int) -> Any:
     return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def _litert(files: Sequence[bytes], threads: int) -> Run:
+def litert_interpreter(model: bytes, threads: int) -> Any:
     with quiet():
-        interpreter = import_litert().Interpreter(model_content=files[0], num_threads=threads)
+        interpreter = import_litert().Interpreter(model_content=model, num_threads=threads)
         interpreter.allocate_tensors()
+    return interpreter
+
+
+def _litert(files: Sequence[bytes], threads: int) -> Run:
+    interpreter = litert_interpreter(files[0], threads)
     photo = interpreter.get_input_details()[0]["index"]
     probabilities = interpreter.get_output_details()[0]["index"]
 
@@ -101,6 +106,9 @@ class Engine:
     reference_files: tuple[str, ...]
     load: Callable[[Sequence[bytes], int], Run]  # the files' contents, and a thread count
 
+    def needs(self, reference: bool) -> tuple[str, ...]:
+        return self.reference_files if reference else self.files
+
     @property
     def installed(self) -> bool:
         return any(_installed(module) for module in self.modules)
@@ -119,7 +127,7 @@ def usable_engines(package: Package, reference: bool = False) -> list[str]:
     return [
         name
         for name, engine in ENGINES.items()
-        if engine.installed and all(map(package.has, engine.reference_files if reference else engine.files))
+        if engine.installed and all(map(package.has, engine.needs(reference)))
     ]
 
 
@@ -128,7 +136,7 @@ def best_engine(package: Package, reference: bool = False) -> str:
     if usable:
         return usable[0]
     for name, engine in ENGINES.items():
-        if all(map(package.has, engine.reference_files if reference else engine.files)):
+        if all(map(package.has, engine.needs(reference))):
             raise _not_installed(name)
     what = "reference model" if reference else "model file"
     raise InputError(f"The package {package.path} holds no {what}. Use the whole exported folder.")
@@ -136,6 +144,11 @@ def best_engine(package: Package, reference: bool = False) -> str:
 
 def load(package: Package, engine: str, threads: int, reference: bool = False) -> Run:
     """The package's model, or its full-precision reference, on one engine."""
+    return loader(package, engine, threads, reference)()
+
+
+def loader(package: Package, engine: str, threads: int, reference: bool = False) -> Callable[[], Run]:
+    """Read and check the files now. Each call then loads one more copy, whatever happens on the disk."""
     if engine not in ENGINES:
         raise InputError(f"Unknown engine {engine!r}. Choose {', '.join(ENGINES)} or reference.")
     if threads < 1:
@@ -143,8 +156,19 @@ def load(package: Package, engine: str, threads: int, reference: bool = False) -
     chosen = ENGINES[engine]
     if not chosen.installed:
         raise _not_installed(engine)
-    names = chosen.reference_files if reference else chosen.files
-    return chosen.load([package.read(name) for name in names], threads)
+    files = [package.read(name) for name in chosen.needs(reference)]
+
+    def load_copy() -> Run:
+        try:
+            return chosen.load(files, threads)
+        except Exception as error:  # the engines share no error class
+            tested = ", ".join(f"{k} {v}" for k, v in package.manifest.minimum_runtimes.items())
+            raise EdgeleafError(
+                f"{engine} cannot load {package.path}: {last_line(error)}. Upgrade it, or try another."
+                + (f" The package needs at least: {tested}." if tested else "")
+            ) from error
+
+    return load_copy
 
 
 def _not_installed(engine: str) -> InputError:

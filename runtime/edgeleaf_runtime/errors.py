@@ -17,3 +17,8 @@ class BudgetError(EdgeleafError):
     """No model met the accuracy budget."""
 
     exit_code = 3
+
+
+def last_line(complaint: object) -> str:
+    """Where a library or a program says what went wrong, after its trace of source files."""
+    return str(complaint).strip().rpartition("\n")[2].strip().rstrip(".") or "no reason given"

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import importlib
 import io
 import os
-from typing import Union
+import struct
+from pathlib import Path
+from typing import BinaryIO, Union
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
@@ -17,8 +20,10 @@ Pixels = NDArray[np.uint8]
 PhotoLike = Union[str, "os.PathLike[str]", bytes, Image.Image, Pixels]
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+MAX_MEGAPIXELS = 300
 # A JPEG is decoded at a reduced size, but this much above the target, so the filter has detail to average.
 OVERSAMPLE = 1.5
+_DECODER_ERRORS = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, struct.error)
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -47,7 +52,10 @@ def decode(photo: PhotoLike, size: Resize, name: str | None = None) -> Image.Ima
         if isinstance(photo, Image.Image):
             photo.load()
             return photo
-        with Image.open(io.BytesIO(photo) if isinstance(photo, bytes) else photo, formats=FORMATS) as image:
+        with io.BytesIO(photo) if isinstance(photo, bytes) else Path(photo).open("rb") as file:
+            image = _open(file, name)
+            if image.width * image.height > MAX_MEGAPIXELS * 1e6:
+                raise Image.DecompressionBombError
             side = round(OVERSAMPLE * max(size.height, size.width))
             image.draft(None, (side, side))
             image.load()
@@ -56,9 +64,34 @@ def decode(photo: PhotoLike, size: Resize, name: str | None = None) -> Image.Ima
     except FileNotFoundError as error:
         raise InputError(f"No photo at {name}. Check the path.") from error
     except UnidentifiedImageError as error:
-        raise InputError(f"Cannot read {name}: it is not a JPEG, PNG, WebP, BMP or TIFF photo.") from error
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"Cannot read {name}: {error}. Replace or remove it.") from error
+        raise InputError(
+            f"Cannot read {name}: it is not a JPEG, PNG, WebP, BMP, TIFF or HEIC photo. Convert or remove it."
+        ) from error
+    except Image.DecompressionBombError as error:
+        raise InputError(
+            f"Cannot read {name}: it has too many pixels. "
+            f"Save it as a JPEG of up to {MAX_MEGAPIXELS} megapixels."
+        ) from error
+    except _DECODER_ERRORS as error:
+        cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
+        raise InputError(f"Cannot read {name}: {cause}. Replace or remove it.") from error
+
+
+def _open(file: BinaryIO, name: str) -> Image.Image:
+    # Image.open refuses a phone's 200 megapixels before draft() can shrink them, so phones' formats skip it.
+    start = file.read(12)
+    file.seek(0)
+    if start.startswith(b"\xff\xd8\xff"):
+        return JpegImagePlugin.JpegImageFile(file)
+    if start[4:8] == b"ftyp" and start[8:] != b"avif":
+        try:
+            heif: Image.Image = importlib.import_module("pillow_heif").HeifImageFile(file)
+        except ImportError as error:
+            raise InputError(
+                f"Cannot read {name}: HEIC needs a decoder. Run: pip install pillow-heif"
+            ) from error
+        return heif
+    return Image.open(file, formats=FORMATS)
 
 
 def resize(image: Image.Image, size: Resize) -> Pixels:

@@ -12,15 +12,15 @@ _lock = threading.RLock()
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
-    """Point file descriptor 2 at nothing. LiteRT and TensorFlow print there with no switch to stop it."""
+def quiet(log: str = os.devnull) -> Iterator[None]:
+    """Point file descriptor 2 at `log`. LiteRT and TensorFlow print there with no switch to stop it."""
     with _lock:
         sys.stderr.flush()
-        saved, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+        saved, sink = os.dup(2), os.open(log, os.O_WRONLY | os.O_CREAT)
         try:
-            os.dup2(null, 2)
+            os.dup2(sink, 2)
             yield
         finally:
             os.dup2(saved, 2)
             os.close(saved)
-            os.close(null)
+            os.close(sink)

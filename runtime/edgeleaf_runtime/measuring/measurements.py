@@ -67,6 +67,7 @@ class Measurements:
     versions: dict[str, str] = field(default_factory=dict)
     emulated: bool = False  # the desktop then discards every time
     before: Reading = field(default_factory=Reading)
+    during: list[Reading] = field(default_factory=list)  # after each engine's timed turns
     after: Reading = field(default_factory=Reading)
     probe_ms: dict[str, list[float]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

@@ -1,0 +1,29 @@
+"""Classify photos and folders of photos with a package."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from edgeleaf.photos import find_photos
+from edgeleaf_runtime import Classifier, InputError, Prediction
+
+StrPath = str | os.PathLike[str]
+
+
+def predict(
+    package: StrPath, photos: StrPath | Sequence[StrPath], *, engine: str | None = None, threads: int = 1
+) -> dict[Path, Prediction | InputError]:
+    """Each photo's answer, or why it cannot be read: one broken file does not cost a folder its answers."""
+    classifier = Classifier(package, engine, threads)
+    given = [photos] if isinstance(photos, str | os.PathLike) else photos
+    paths = [path for each in given for path in _photos_at(Path(each))]
+    return dict(zip(paths, classifier.predict_many(paths, return_errors=True), strict=True))
+
+
+def _photos_at(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"No photo or folder at {path}. Check the path.")
+    found = find_photos(path) if path.is_dir() else [path]
+    if not found:
+        raise InputError(f"No photos in {path}. Give JPEG, PNG, WebP, BMP, TIFF or HEIC files.")
+    return found
