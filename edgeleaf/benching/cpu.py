@@ -1,8 +1,11 @@
 """This machine's processor."""
 
+from edgeleaf.benching.channel import measure_here
 from edgeleaf.benching.request import Request
 from edgeleaf_runtime.measuring.measurements import Measurements
 
+WORKER = "edgeleaf_runtime.measuring.cpu"
+
 
 def measure(request: Request) -> Measurements:
-    raise NotImplementedError
+    return measure_here(WORKER, request.folder)

@@ -9,7 +9,7 @@ import warnings
 
 import typer
 
-from edgeleaf.cli import predict
+from edgeleaf.cli import bench, predict
 
 app = typer.Typer(
     help="Prune and int8-quantize leaf-disease classifiers, and prove the result.",
@@ -18,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(predict.predict)
+app.command()(bench.bench)
 
 INTERRUPTED = 130
 

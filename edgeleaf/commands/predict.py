@@ -1,13 +1,11 @@
 """Classify photos and folders of photos with a package."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from edgeleaf.commands.paths import StrPath, path_list
 from edgeleaf.photos import find_photos
 from edgeleaf_runtime import Classifier, InputError, Prediction
-
-StrPath = str | os.PathLike[str]
 
 
 def predict(
@@ -15,8 +13,7 @@ def predict(
 ) -> dict[Path, Prediction | InputError]:
     """Each photo's answer, or why it cannot be read: one broken file does not cost a folder its answers."""
     classifier = Classifier(package, engine, threads)
-    given = [photos] if isinstance(photos, str | os.PathLike) else photos
-    paths = [path for each in given for path in _photos_at(Path(each))]
+    paths = [path for each in path_list(photos) for path in _photos_at(each)]
     return dict(zip(paths, classifier.predict_many(paths, return_errors=True), strict=True))
 
 

@@ -82,7 +82,11 @@ def _openvino(files: Sequence[bytes], threads: int) -> Run:
     # Left alone, OpenVINO computes float layers in bfloat16 where the processor has it.
     settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
     settings["ENABLE_CPU_PINNING"] = False  # or every one-thread model lands on the same core
-    request = core.compile_model(core.read_model(*files), "CPU", settings).create_infer_request()
+    return openvino_runner(core.compile_model(core.read_model(*files), "CPU", settings))
+
+
+def openvino_runner(compiled: Any) -> Run:
+    request = compiled.create_infer_request()
     photo, probabilities = request.get_input_tensor(0).data, request.get_output_tensor(0).data
 
     def run(batch: Pixels) -> Any:
@@ -94,7 +98,10 @@ def _openvino(files: Sequence[bytes], threads: int) -> Run:
 
 
 def _onnxruntime(files: Sequence[bytes], threads: int) -> Run:
-    session = onnxruntime_session(files[0], threads)
+    return onnxruntime_runner(onnxruntime_session(files[0], threads))
+
+
+def onnxruntime_runner(session: Any) -> Run:
     photo, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
     return lambda batch: session.run(outputs, {photo: batch})[0][0]
 

@@ -34,6 +34,11 @@ class Package:
         except _ZIP_ERRORS as error:
             raise damaged(str(self.path), "it is cut short or is not an edgeleaf package") from error
 
+    @property
+    def lone(self) -> bool:
+        """Whether this is a .tflite on its own."""
+        return self._model is not None
+
     def has(self, name: str) -> bool:
         """Whether this copy holds the file: a deployed one may have dropped those it does not run."""
         if self._model is not None:

@@ -29,7 +29,7 @@ class Candidate:
 
     @property
     def precision(self) -> str:
-        return {"reference": "float32", "float16": "float16", "package": self.manifest.precision}[self.role]
+        return precision_of(self.role, self.manifest)
 
     @property
     def size(self) -> Resize:
@@ -37,6 +37,10 @@ class Candidate:
 
     def pixels(self, batch: int = 1) -> Pixels:
         return noise((batch, self.size.height, self.size.width, 3))
+
+
+def precision_of(role: Role, manifest: Manifest) -> str:
+    return {"reference": "float32", "float16": "float16", "package": manifest.precision}[role]
 
 
 def noise(shape: tuple[int, ...]) -> Pixels:

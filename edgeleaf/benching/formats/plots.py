@@ -1,0 +1,101 @@
+"""The page's plots."""
+
+import base64
+import io
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from edgeleaf.benching.tables import Entry
+
+COLOURS = {"reference": "#8a9490", "float16": "#3b78b0", "package": "#2c8a4b"}
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a $ in a name is text
+    "svg.fonttype": "none",  # the browser has fonts for every script
+    "font.family": "sans-serif",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e8ece9",
+}
+Draw = Callable[[Axes, list[Entry]], None]
+
+
+def plots(entries: list[Entry]) -> dict[str, str]:
+    """Each plot that has something to show, by title, as SVG in base64."""
+    wanted: dict[str, tuple[Draw, list[Entry]]] = {
+        "Latency: every timed run, with the median marked": (
+            _latency,
+            [e for e in entries if e.run.latency_ms],
+        ),
+        "Accuracy drop, with its 95% interval": (_drop, [e for e in entries if e.row.drop is not None]),
+        "Where a photo's time goes": (_stages, [e for e in entries if e.row.photo_ms]),
+        "Latency over the sustained run": (_sustained, [e for e in entries if e.run.sustained]),
+    }
+    return {title: _svg(draw, shown) for title, (draw, shown) in wanted.items() if shown}
+
+
+def _svg(draw: Draw, entries: list[Entry]) -> str:
+    with mpl.rc_context(STYLE):
+        figure = Figure(figsize=(10, max(2.2, 0.9 + 0.32 * len(entries))), layout="constrained")
+        draw(figure.subplots(), entries)
+        image = io.BytesIO()
+        figure.savefig(image, format="svg", metadata={"Date": None})
+    return base64.b64encode(image.getvalue()).decode()
+
+
+def _name(entry: Entry) -> str:
+    return f"{entry.name}, {entry.row.engine}, {entry.model}"
+
+
+def _one_line_each(axes: Axes, entries: list[Entry], unit: str) -> None:
+    axes.set_yticks(range(len(entries)), [_name(entry) for entry in entries])
+    axes.set(ylim=(len(entries) - 0.5, -0.5), xlabel=unit)
+
+
+def _latency(axes: Axes, entries: list[Entry]) -> None:
+    jitter = np.random.default_rng(0)
+    for line, entry in enumerate(entries):
+        samples = entry.run.latency_ms
+        heights = line + jitter.uniform(-0.25, 0.25, len(samples))
+        axes.plot(
+            samples, heights, ".", color=COLOURS[entry.row.role], markersize=3, alpha=0.5, rasterized=True
+        )
+        axes.plot(np.median(samples), line, "|", color="black", markersize=16)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    _one_line_each(axes, entries, "ms")
+
+
+def _drop(axes: Axes, entries: list[Entry]) -> None:
+    for line, entry in enumerate(entries):
+        row = entry.row
+        points = np.array([row.drop_low, row.drop, row.drop_high])
+        axes.plot(points, [line] * 3, "o-", markevery=[1], color=COLOURS[row.role])
+    axes.axvline(0, color="black", linewidth=0.8)
+    _one_line_each(axes, entries, "points below the reference")
+
+
+def _stages(axes: Axes, entries: list[Entry]) -> None:
+    times = np.array([[e.row.decode_ms, e.row.resize_ms, e.row.inference_ms] for e in entries], float)
+    starts = times.cumsum(axis=1) - times
+    for stage, name in enumerate(("decode", "resize", "inference")):
+        axes.barh(range(len(entries)), times[:, stage], left=starts[:, stage], label=name)
+    axes.figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    _one_line_each(axes, entries, "median ms")
+
+
+def _sustained(axes: Axes, entries: list[Entry]) -> None:
+    for entry in entries:
+        seconds, runs = np.array([(each.seconds, max(each.runs, 1)) for each in entry.run.sustained]).T
+        axes.plot(seconds.cumsum() / 60, 1000 * seconds / runs, ".-", label=_name(entry))
+    axes.set(xlabel="minutes", ylabel="mean ms", xlim=(0, None), ylim=(0, 1.15 * axes.get_ylim()[1]))
+    axes.legend(frameon=False)

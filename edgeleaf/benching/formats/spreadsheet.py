@@ -1,0 +1,46 @@
+"""CSV: one line for each row, with every figure unrounded."""
+
+import csv
+import io
+from dataclasses import asdict
+
+from edgeleaf.benching.results import BenchResult, DeviceResult
+from edgeleaf.benching.tables import named
+
+
+def render(result: BenchResult) -> str:
+    lines = [line for name, device in named(result).items() for line in _lines(name, device)]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(column for line in lines for column in line)))
+    writer.writeheader()
+    writer.writerows({column: _inert(value) for column, value in line.items()} for line in lines)
+    return text.getvalue()
+
+
+def _lines(name: str, device: DeviceResult) -> list[dict[str, object]]:
+    about: dict[str, object] = {"device": name, "package": device.package}
+    if not device.raw:
+        return [{**about, "error": device.error}]
+    about |= {
+        "hardware": device.raw.hardware,
+        "threads": device.protocol.threads,
+        "photos": len(device.photos),
+    }
+    about |= {"throttled": device.throttled, "emulated": device.raw.emulated}
+    lines = []
+    for row, run in zip(device.rows, device.raw.runs, strict=False):
+        line = {**about, **asdict(row)}
+        del line["recall"]
+        line |= {f"recall {label}": value for label, value in row.recall.items()}
+        line |= {
+            f"photos/s, threads {t.threads}, batch {t.batch}": t.photos / t.seconds for t in run.throughput
+        }
+        lines.append(line)
+    return lines
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula."""
+    return (
+        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    )

@@ -1,0 +1,1 @@
+"""This machine's GPU, through whichever engines can reach it."""

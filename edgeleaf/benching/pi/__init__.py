@@ -1,0 +1,1 @@
+"""A Raspberry Pi over ssh, with nothing installed on it."""

@@ -1,0 +1,92 @@
+"""Lay out a job's folder, with every file named by its content."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgeleaf.photos import Photo
+from edgeleaf_runtime.engines import ENGINES
+from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import MANIFEST, REFERENCE, TFLITE
+from edgeleaf_runtime.measuring.job import JOB, Job, Protocol
+from edgeleaf_runtime.package import Package, sha256
+
+SAMPLES = REFERENCE + "samples.npz"
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Inputs that the package stores, and what they gave on the machine that exported it."""
+
+    inputs: NDArray[np.uint8]
+    probabilities: NDArray[np.float32]
+
+
+def read_samples(package: Package) -> Samples | None:
+    if not package.has(SAMPLES):
+        return None
+    with np.load(io.BytesIO(package.read(SAMPLES))) as arrays:
+        return Samples(arrays["inputs"], arrays["probabilities"])
+
+
+def package_id(package: Package) -> str:
+    """The manifest holds every file's hash, so its own stands for the package."""
+    return _short_hash(package.manifest.to_json())
+
+
+def stage(
+    folder: Path,
+    package: Package,
+    photos: Sequence[Photo],
+    samples: Samples | None,
+    probes: dict[str, bytes],
+    engines: Sequence[str],
+    protocol: Protocol,
+) -> Job:
+    def store(kind: str, data: bytes) -> str:
+        name = f"{kind}/{_short_hash(data)}"
+        _write(folder / name, data)
+        return name
+
+    job = Job(
+        package=_stage_package(folder, package),
+        photos=[store("photos", _bytes_of(photo)) for photo in photos],
+        samples=store("samples", samples.inputs.tobytes()) if samples else None,
+        probes={name: store("probes", model) for name, model in probes.items()},
+        engines=list(engines),
+        protocol=protocol,
+    )
+    (folder / JOB).write_text(job.to_json())
+    return job
+
+
+def _stage_package(folder: Path, package: Package) -> str:
+    home = f"packages/{package_id(package)}"
+    if package.lone:
+        _write(folder / home / TFLITE, package.read(TFLITE))
+        return f"{home}/{TFLITE}"
+    _write(folder / home / MANIFEST, package.manifest.to_json())
+    for name in {name for engine in ENGINES.values() for name in engine.files + engine.reference_files}:
+        if package.has(name):
+            _write(folder / home / name, package.read(name))
+    return home
+
+
+def _bytes_of(photo: Photo) -> bytes:
+    try:
+        return photo.read()
+    except InputError:
+        return b""  # the device reports it among the photos that it cannot read
+
+
+def _short_hash(data: bytes) -> str:
+    return sha256(data)[:32]
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)

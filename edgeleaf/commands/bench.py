@@ -1,0 +1,91 @@
+"""Measure a package beside its full-precision reference, on one device or several."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from edgeleaf.benching import formats
+from edgeleaf.benching.devices import DEVICES
+from edgeleaf.benching.results import BenchResult, load_result
+from edgeleaf.benching.running import run_devices
+from edgeleaf.benching.scoring_photos import NO_PHOTOS, choose_photos
+from edgeleaf.commands.paths import StrPath, path_list
+from edgeleaf_runtime.engines import ENGINES
+from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import MANIFEST
+from edgeleaf_runtime.measuring.job import Protocol
+from edgeleaf_runtime.package import Package
+
+PACKAGES = Path("packages")
+
+
+def bench(
+    package: StrPath | None = None,
+    *,
+    device: str | Sequence[str] = (),
+    data: StrPath | None = None,
+    host: str | None = None,
+    serial: str | None = None,
+    engine: str | Sequence[str] = (),
+    threads: int = Protocol.threads,
+    runs: int = Protocol.runs,
+    seconds: float = Protocol.seconds,
+    sustained: float = 0,
+    max_photos: int | None = None,
+    merge: StrPath | Sequence[StrPath] = (),
+    out: StrPath | Sequence[StrPath] = (),
+) -> BenchResult:
+    """The default device is cpu, unless there are only earlier results to `merge`. `sustained` is in minutes.
+
+    A device that fails gets an `error` in the result. If it is the only one, the error is raised.
+    """
+    devices = _chosen(device, list(DEVICES), "device") or ([] if merge and not (package or data) else ["cpu"])
+    engines = _chosen(engine, list(ENGINES), "engine")
+    for option, given, needed in (("--host", host, "rpi"), ("--serial", serial, "android")):
+        if given and needed not in devices:
+            raise InputError(f"{option} is for --device {needed}. Add that, or leave {option} out.")
+    if min(threads, runs, 1 if max_photos is None else max_photos) < 1:
+        raise InputError("--threads, --runs and --max-photos must be at least 1.")
+    if not all(0 <= each < math.inf for each in (seconds, sustained)):
+        raise InputError("--seconds and --sustained must be zero or a positive number.")
+    results = [each for path in path_list(merge) for each in load_result(path).devices]
+    for path in path_list(out):
+        formats.check_destination(path)
+
+    if devices:
+        opened = Package(package or _newest_package())
+        scoring = choose_photos(data, opened.manifest, max_photos) if data else NO_PHOTOS
+        protocol = Protocol(
+            threads=threads,
+            runs=runs,
+            seconds=seconds,
+            throughput_seconds=min(1, seconds / 3),
+            sustained_seconds=60 * sustained,
+        )
+        outcomes = list(
+            run_devices(
+                opened, devices, scoring, engines=engines, protocol=protocol, host=host, serial=serial
+            )
+        )
+        results += [result for result, _ in outcomes]
+        if len(results) == 1 and (error := outcomes[0][1]):
+            raise error
+    # An empty result must not replace an earlier one.
+    for path in path_list(out) if any(each.raw for each in results) else ():
+        formats.write(BenchResult(results), path)
+    return BenchResult(results)
+
+
+def _chosen(given: str | Sequence[str], known: list[str], what: str) -> list[str]:
+    names = list(dict.fromkeys([given] if isinstance(given, str) else given))
+    for name in names:
+        if name not in known:
+            raise InputError(f"Unknown {what} {name!r}. Choose from {', '.join(known)}.")
+    return names
+
+
+def _newest_package() -> Path:
+    manifests = [path for path in PACKAGES.glob(f"*/{MANIFEST}") if not path.parent.name.startswith(".")]
+    if not manifests:
+        raise InputError(f"No package in {PACKAGES}/. Name one, or make one with edgeleaf export.")
+    return max(manifests, key=lambda path: path.stat().st_mtime_ns).parent
