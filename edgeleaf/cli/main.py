@@ -9,7 +9,7 @@ import warnings
 
 import typer
 
-from edgeleaf.cli import bench, predict
+from edgeleaf.cli import bench, predict, train
 
 app = typer.Typer(
     help="Prune and int8-quantize leaf-disease classifiers, and prove the result.",
@@ -17,6 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(train.train)
 app.command()(predict.predict)
 app.command()(bench.bench)
 

@@ -27,6 +27,20 @@ OPS = {
 }
 
 
+class _SharingBuilder(flatbuffers.Builder):  # type: ignore[misc]
+    """Writes equal vectors once. The lists of zero points alone take 16 bytes for each channel."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._written: dict[tuple[str, bytes], int] = {}
+
+    def CreateNumpyVector(self, values: Array) -> int:
+        key = (values.dtype.str, values.tobytes())
+        if key not in self._written:
+            self._written[key] = super().CreateNumpyVector(values)
+        return self._written[key]
+
+
 class Flatbuffer:
     def __init__(self) -> None:
         self.tensors: list[Any] = []
@@ -85,6 +99,6 @@ class Flatbuffer:
         )
         ends = [[schema.TensorMapT(self.tensors[index].name, index)] for index in (source, result)]
         model.signatureDefs = [schema.SignatureDefT(*ends, signatureKey="serving_default")]
-        builder = flatbuffers.Builder(1024)
+        builder = _SharingBuilder()
         builder.Finish(model.Pack(builder), b"TFL3")
         return bytes(builder.Output())

@@ -16,8 +16,8 @@ OUTPUT = "probabilities"
 
 
 class _Writer:
-    def __init__(self, graph: Graph, half: bool = False, int8_affine: bool = True) -> None:
-        self.graph, self.half, self.int8_affine = graph, half, int8_affine
+    def __init__(self, graph: Graph, half: bool = False, for_openvino: bool = False) -> None:
+        self.graph, self.half, self.for_openvino = graph, half, for_openvino
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self.values: dict[str, str] = {}  # layer -> its output, as float
@@ -48,6 +48,8 @@ class _Writer:
         source = self.graph[name]
         if not int8 and not source.int8:
             return self.values[name]
+        if self.for_openvino and source.int8 and source.op == "concat":
+            return self.values[name]  # already on its grid, and rounding it again can crash OpenVINO
         if name not in self.codes:
             self.codes[name] = self.node("QuantizeLinear", self.values[name], *self.grid(source.quant))
         return self.node("DequantizeLinear", self.codes[name], *self.grid(source.quant))
@@ -58,7 +60,7 @@ class _Writer:
             return
         inputs = [self.read(name, layer.int8) for name in layer.inputs]
         window = {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": layer.pads}
-        if layer.is_affine and not (layer.int8 and self.int8_affine):
+        if layer.is_affine and (not layer.int8 or self.for_openvino):
             scaled = self.node("Mul", inputs[0], self.weights(layer.weight.reshape(1, -1, 1, 1)))
             value = self.node("Add", scaled, self.weights(layer.bias.reshape(1, -1, 1, 1)))
         elif layer.op in WEIGHTED:
@@ -81,7 +83,7 @@ class _Writer:
 
     def photo(self, layer: Layer) -> None:
         planes = self.node("Transpose", INPUT, perm=(0, 3, 1, 2))
-        if layer.int8:
+        if layer.int8 and not self.for_openvino:  # OpenVINO uses int8 kernels only after a rounding step
             self.codes[INPUT] = planes
             return
         value = self.node("Cast", planes, to=TensorProto.FLOAT)
@@ -117,9 +119,9 @@ class _Writer:
         return data
 
 
-def write_onnx(graph: Graph, half: bool = False, int8_affine: bool = True) -> bytes:
-    """`half` stores float weights as float16. Without `int8_affine`, batch norms stay Mul and Add."""
-    writer, last = _Writer(graph, half, int8_affine), graph.output.name
+def write_onnx(graph: Graph, half: bool = False, for_openvino: bool = False) -> bytes:
+    """`half` stores float weights as float16."""
+    writer, last = _Writer(graph, half, for_openvino), graph.output.name
     writer.node("Softmax", writer.node("Flatten", writer.read(last, False)), output=OUTPUT)
     return writer.finish({OUTPUT: graph.shapes[last][2]})
 

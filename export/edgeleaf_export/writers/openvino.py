@@ -12,7 +12,7 @@ def write_openvino(graph: Graph, half: bool = False) -> tuple[bytes, bytes]:
     """model.xml and model.bin."""
     openvino = import_openvino()
     # OpenVINO fuses Mul, Add, Relu and the rounding into one loop, which beats its depthwise kernel.
-    model = openvino.Core().read_model(write_onnx(graph, half, int8_affine=False))
+    model = openvino.Core().read_model(write_onnx(graph, half, for_openvino=True))
     with tempfile.TemporaryDirectory() as folder:
         xml = Path(folder) / "model.xml"
         openvino.save_model(model, xml, compress_to_fp16=half)

@@ -10,7 +10,6 @@ from edgeleaf_export.graph import INPUT, NO_PADS, WEIGHTED, Array, Graph, Layer,
 from edgeleaf_export.writers.flatbuffer import Flatbuffer
 
 MAX_CONCAT = 4  # XNNPACK's limit
-POOL_CODE = 64  # the integer weight of a depthwise convolution that averages
 
 
 class _Writer:
@@ -51,8 +50,6 @@ class _Writer:
         if layer.is_affine and not layer.int8:
             scaled = self.file.op("MUL", [inputs[0], self.weights(layer.weight.ravel())], self.result(layer))
             return self.file.op("ADD", [scaled, self.weights(layer.bias)], self.result(layer), **fused)
-        if layer.op == "avgpool" and layer.int8:
-            layer = self.pool_as_depthwise(layer)
         if layer.op in WEIGHTED:
             source, window = self.window(layer, inputs[0])
             op, options = ("CONV_2D", {}) if layer.op == "conv" else ("DEPTHWISE_CONV_2D", {"depthMultiplier": 1})
@@ -80,12 +77,6 @@ class _Writer:
             shift = self.file.constant(np.array([-layer.offset], np.float32))
             pixels = self.file.op("ADD", [pixels, shift], self.map(shape, None))
         return self.file.op("QUANTIZE", [pixels], self.result(layer)) if layer.int8 else pixels
-
-    def pool_as_depthwise(self, layer: Layer) -> Layer:
-        """XNNPACK has no int8 average pooling."""
-        channels, share = self.graph.shapes[layer.name][2], 1 / (layer.kernel[0] * layer.kernel[1])
-        weight, scale = np.full((channels, *layer.kernel, 1), share), np.full(channels, share / POOL_CODE)
-        return replace(layer, op="depthwise", weight=weight, bias=np.zeros(channels), weight_scale=scale)
 
     def parameters(self, layer: Layer) -> list[int]:
         axis = 0 if layer.op == "conv" else 3  # where TFLite keeps the output channels

@@ -1,0 +1,14 @@
+"""Start Keras without its backend's log noise."""
+
+import os
+
+from edgeleaf_runtime.quiet import quiet
+
+
+def start_keras() -> None:
+    """Call before importing a module that uses Keras. It takes seconds, so check the user's input first."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with quiet():
+        import keras
+
+        keras.ops.zeros(1)  # the search for GPUs logs too

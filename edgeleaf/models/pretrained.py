@@ -1,0 +1,69 @@
+"""Keras layers made from the tensors in one of timm's repositories."""
+
+import logging
+from typing import Any
+
+import huggingface_hub
+import numpy as np
+from keras import layers
+from safetensors.numpy import load_file
+
+from edgeleaf_runtime.errors import EdgeleafError
+
+log = logging.getLogger(__name__)
+
+MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])  # ImageNet's
+TINY = 1e-30  # some checkpoints hold denormal numbers, which are very slow to compute with
+
+
+def download(repository: str, revision: str) -> str:
+    """The weights' path. They are fetched once; after that no request is made."""
+    cached = huggingface_hub.try_to_load_from_cache(repository, "model.safetensors", revision=revision)
+    if isinstance(cached, str):
+        return cached
+    log.info("Downloading %s from Hugging Face (once)", repository)
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+    try:
+        return huggingface_hub.hf_hub_download(repository, "model.safetensors", revision=revision)
+    except Exception as error:  # the hub's client, its HTTP library and its storage each raise their own
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise EdgeleafError(
+            f"Cannot download the pretrained weights {repository} from huggingface.co "
+            f"({type(error).__name__}). Connect to the internet and try again: they are needed only once."
+        ) from error
+
+
+class Pretrained:
+    def __init__(self, path: str) -> None:
+        self._tensors = {key: np.where(abs(value) < TINY, 0, value) for key, value in load_file(path).items()}
+
+    def has(self, name: str) -> bool:
+        return f"{name}.weight" in self._tensors
+
+    def normalise(self, x: Any) -> Any:
+        scale, offset = 1 / (255 * DEVIATION), -MEAN / DEVIATION
+        return layers.Rescaling(scale.tolist(), offset.tolist(), name="normalise")(x)
+
+    def conv(self, x: Any, name: str, stride: int = 1) -> Any:
+        weight = self._tensors[f"{name}.weight"]
+        filters, inputs, size, _ = weight.shape
+        bias = [self._tensors[f"{name}.bias"]] if f"{name}.bias" in self._tensors else []
+        if stride > 1 and size > 1:  # timm pads both sides alike, and Keras's "same" does not when it strides
+            x = layers.ZeroPadding2D(size // 2, name=f"{name}.pad")(x)
+        padding = "valid" if stride > 1 else "same"
+        options = {"strides": stride, "padding": padding, "use_bias": bool(bias), "name": name}
+        if inputs == 1:
+            return _apply(layers.DepthwiseConv2D(size, **options), x, [weight.transpose(2, 3, 0, 1), *bias])
+        return _apply(layers.Conv2D(filters, size, **options), x, [weight.transpose(2, 3, 1, 0), *bias])
+
+    def norm(self, x: Any, name: str) -> Any:
+        parts = [self._tensors[f"{name}.{part}"] for part in ("weight", "bias", "running_mean", "running_var")]
+        return _apply(layers.BatchNormalization(momentum=0.9, epsilon=1e-5, name=name), x, parts)
+
+
+def _apply(layer: Any, x: Any, weights: list[Any]) -> Any:
+    result = layer(x)
+    layer.set_weights(weights)
+    return result

@@ -1,0 +1,37 @@
+"""A graph as one compressed .npz file: arrays and JSON, so that loading it runs no code."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgeleaf_export.graph import Graph, Layer, Quant
+
+ARRAYS = ("weight", "bias", "weight_scale")
+
+
+def save_graph(graph: Graph, path: Path) -> None:
+    arrays: dict[str, Any] = {}
+    layers = []
+    for number, layer in enumerate(graph.layers):
+        entry = {each.name: getattr(layer, each.name) for each in fields(layer)}
+        if layer.weight_scale.size:
+            entry["weight"] = layer.integer_weight()
+        arrays |= {f"{number}.{key}": values for key in ARRAYS if (values := entry.pop(key)).size}
+        layers.append({**entry, "quant": layer.quant and asdict(layer.quant)})
+    np.savez_compressed(path, graph=json.dumps([graph.height, graph.width, layers]), **arrays)
+
+
+def load_graph(path: Path) -> Graph:
+    with np.load(path) as file:
+        height, width, entries = json.loads(file["graph"].item())
+        layers = []
+        for number, entry in enumerate(entries):
+            known = {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
+            known |= {key: file[f"{number}.{key}"] for key in ARRAYS if f"{number}.{key}" in file}
+            if "weight_scale" in known:
+                known["weight"] = known["weight"] * known["weight_scale"][:, None, None, None]
+            layers.append(Layer(**{**known, "quant": entry["quant"] and Quant(**entry["quant"])}))
+    return Graph(height, width, tuple(layers))
