@@ -8,6 +8,7 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
+from threadpoolctl import threadpool_limits
 
 from edgeleaf.photos.bursts import capture_time, colour_shares, find_bursts
 from edgeleaf.photos.copies.search import find_copies
@@ -30,8 +31,9 @@ class _Seen:
     sketch: Sketch | None
 
 
-def examine(photos: Sequence[Photo], compare: bool) -> tuple[list[str | None], list[Link], list[Link]]:
+def examine(photos: Sequence[Photo], sides: Sequence[int]) -> tuple[list[str | None], list[Link], list[Link]]:
     """Each photo's digest (None if unreadable), then the pairs that are copies and that are bursts."""
+    compare = len(set(sides)) > 1
     seen = [each for batch in in_batches(lambda photo: _look(photo, compare), photos, 256) for each in batch]
     digests = [each.digest if each else None for each in seen]
     # One of each identical file is enough, and in this order the result does not depend on names or folders.
@@ -39,7 +41,8 @@ def examine(photos: Sequence[Photo], compare: bool) -> tuple[list[str | None], l
     if len(distinct) < 2:
         return digests, [], []
     places, kept, sketches = zip(*(distinct[digest] for digest in sorted(distinct)), strict=True)
-    copies = find_copies(sketches)
+    with threadpool_limits(1, "blas"):  # the work is on threads already, and idle BLAS threads would spin
+        copies = find_copies(sketches, [sides[at] for at in places])
     bursts = find_bursts([each.time for each in kept], [each.colours for each in kept])
     return digests, [(places[a], places[b]) for a, b in copies], [(places[a], places[b]) for a, b in bursts]
 

@@ -46,7 +46,9 @@ def open_photos(path: str | os.PathLike[str], *, split: bool = True) -> PhotoSet
 
     everything = [photo for photos in splits.values() for photo in photos]
     _check_size(everything)
-    found = survey(everything, compare=list(splits) != ["test"])
+    # Only copies that cross splits matter, but a photo that is still to be dealt may go to any.
+    undealt = splits.get("train", []) if len(splits) < 3 else []
+    found = survey([[photo] for photo in undealt] + [each for each in splits.values() if each is not undealt])
     splits = {name: [photo for photo in photos if photo in found.digests] for name, photos in splits.items()}
     _check_readable(layout.classes, splits.get("train", list(found.digests)), everything, found)
     notes += _unreadable_notes(found)

@@ -17,7 +17,7 @@ from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare
 
-METHOD = 1  # raise it when `examine` would answer differently
+METHOD = 2  # raise it when `examine` would answer differently
 log = logging.getLogger(__name__)
 
 
@@ -29,13 +29,20 @@ class Survey:
     bursts: list[tuple[Photo, Photo]] = field(default_factory=list)
 
 
-def survey(photos: Sequence[Photo], compare: bool) -> Survey:
-    classes = defaultdict(list)
-    for photo in photos:
-        classes[photo.label].append(photo)
+def survey(sides: Sequence[Sequence[Photo]]) -> Survey:
+    """Check every photo, and look for its copies in its class on the other sides."""
+    classes: dict[str, dict[Photo, int]] = defaultdict(dict)
+    for side, photos in enumerate(sides):
+        for photo in photos:
+            classes[photo.label][photo] = side
     found = Survey()
-    for members in classes.values():
-        digests, copies, bursts = _examined(members, compare)
+    for placed in classes.values():
+        members = list(placed)
+        # Numbered afresh, so that a change in one class leaves the others' cache keys alone.
+        numbers: dict[int, int] = {}
+        digests, copies, bursts = _examined(
+            members, [numbers.setdefault(side, len(numbers)) for side in placed.values()]
+        )
         for photo, digest in zip(members, digests, strict=True):
             if digest:
                 found.digests[photo] = digest
@@ -49,8 +56,8 @@ def survey(photos: Sequence[Photo], compare: bool) -> Survey:
     return found
 
 
-def _examined(photos: list[Photo], compare: bool) -> tuple[list[str | None], list[Link], list[Link]]:
-    key = json.dumps([METHOD, compare, [photo.stamp for photo in photos]])
+def _examined(photos: list[Photo], sides: list[int]) -> tuple[list[str | None], list[Link], list[Link]]:
+    key = json.dumps([METHOD, sides, [photo.stamp for photo in photos]])
     name = f"{hashlib.sha256(key.encode()).hexdigest()}.json"
     with suppress(OSError, ValueError, TypeError):  # absent or damaged: make it again
         digests, copies, bursts = json.loads((cache_folder("photos") / name).read_bytes())
@@ -62,7 +69,7 @@ def _examined(photos: list[Photo], compare: bool) -> tuple[list[str | None], lis
 
     if len(photos) >= 1000:
         log.info("Checking %s of %s", count(len(photos), "photo"), photos[0].label)
-    result = examine(photos, compare)
+    result = examine(photos, sides)
     with suppress(OSError), whole_file(cache_folder("photos") / name) as draft:  # no cache only costs time
         draft.write_text(json.dumps(result))
     return result

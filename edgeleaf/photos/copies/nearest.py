@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from edgeleaf.photos.streaming import in_batches
+
 CELL = 1500  # vectors compared with one another
-BLOCK = 2048
+BLOCK = 256  # rows of scores that stay in the processor's cache
 
 
 def nearest(vectors: NDArray[np.int8], owners: NDArray[np.intp], count: int) -> NDArray[np.int32]:
@@ -12,10 +14,24 @@ def nearest(vectors: NDArray[np.int8], owners: NDArray[np.intp], count: int) -> 
     found = np.full((len(vectors), count), -1, np.int32)
     cells = _cells(vectors)
     order = np.argsort(cells, kind="stable")
-    for cell in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1):
-        # Identical vectors pile up in one cell, and comparing them all would take quadratic time.
-        for members in np.array_split(cell, len(cell) // (4 * CELL) + 1):
-            found[members] = _exact(vectors[members], owners[members], members, count)
+    parts = np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)
+    # Identical vectors pile up in one cell, and comparing them all would take quadratic time.
+    parts = [part for cell in parts for part in np.array_split(cell, len(cell) // (8 * CELL) + 1)]
+
+    def search(members: NDArray[np.intp]) -> None:
+        points, owner = vectors[members].astype(np.float32), owners[members].astype(np.int32)
+        columns = points.T.copy()
+        for start in range(0, len(members), BLOCK):
+            block = slice(start, start + BLOCK)
+            scores = points[block] @ columns
+            np.copyto(scores, -np.inf, where=owner[block, None] == owner)
+            rows = np.arange(len(scores))
+            for rank in range(count):
+                best = scores.argmax(1)
+                found[members[block], rank] = np.where(np.isfinite(scores[rows, best]), members[best], -1)
+                scores[rows, best] = -np.inf
+
+    list(in_batches(search, parts, 64))
     return found
 
 
@@ -24,21 +40,6 @@ def unit_bytes(vectors: NDArray[np.floating]) -> NDArray[np.int8]:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9
     scaled: NDArray[np.int8] = np.rint(vectors * (254 / lengths)).clip(-127, 127).astype(np.int8)
     return scaled
-
-
-def _exact(
-    vectors: NDArray[np.int8], owners: NDArray[np.intp], names: NDArray[np.intp], count: int
-) -> NDArray[np.int32]:
-    points = vectors.astype(np.float32)
-    scores = points @ points.T.copy()
-    rows = np.arange(len(points))
-    scores[owners[:, None] == owners] = -np.inf
-    found = np.full((len(points), count), -1, np.int32)
-    for rank in range(count if len(points) else 0):
-        best = scores.argmax(1)
-        found[:, rank] = np.where(np.isfinite(scores[rows, best]), names[best], -1)
-        scores[rows, best] = -np.inf
-    return found
 
 
 def _cells(vectors: NDArray[np.int8]) -> NDArray[np.intp]:

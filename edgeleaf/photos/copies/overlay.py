@@ -9,6 +9,9 @@ from edgeleaf.photos.copies.sketch import Sketch
 
 Plane = NDArray[np.float32]
 
+COPY = 0.8  # the correlation from which two photos are one picture; an outline alone rarely gives it
+RETAKE = 0.1  # a second shot correlates less, but shares this much detail a pixel: more than an outline has
+HOPELESS = 0.25  # the correlation below which refining does not pay
 MAX_ZOOM = 3
 MIN_OVERLAP = 0.12
 FAINT = 0.012  # detail weaker than this, in log brightness, is mostly JPEG noise
@@ -17,7 +20,7 @@ _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 2e-3)
 
 
 def agreement(first: Sketch, second: Sketch, overlay: Plane) -> float:
-    """The correlation of fine detail, up to 1, once `overlay` (first to second, affine) is refined."""
+    """1 or more if the two show the same leaf. `overlay` is a rough affine map from first to second."""
     stretches = np.linalg.svd(overlay[:, :2], compute_uv=False)
     if stretches[0] > MAX_ZOOM or stretches[1] < 1 / MAX_ZOOM or stretches[0] > 2.2 * stretches[1]:
         return 0.0
@@ -25,9 +28,12 @@ def agreement(first: Sketch, second: Sketch, overlay: Plane) -> float:
         first, second, overlay = second, first, np.asarray(cv2.invertAffineTransform(overlay))
     fixed, moving = first.shade(), second.shade()
     halved = np.array([1, 1, 0.5], np.float32)
+    a, b = (_detail(np.asarray(cv2.pyrDown(each)), 4 * FAINT) for each in (fixed, moving))
+    rough = cv2.warpAffine(b, overlay * halved, a.shape[::-1], flags=_BACKWARDS)
+    if _correlation(a, np.asarray(rough)) < HOPELESS:
+        return 0.0
     try:
-        coarse = [_detail(np.asarray(cv2.pyrDown(each)), 0.7, 4 * FAINT) for each in (fixed, moving)]
-        _, refined = cv2.findTransformECC(*coarse, overlay * halved, cv2.MOTION_AFFINE, _STOP, None, 1)
+        _, refined = cv2.findTransformECC(a, b, overlay * halved, cv2.MOTION_AFFINE, _STOP, None, 1)
     except cv2.error:  # how it says that the two do not converge
         return 0.0
     overlay, size = refined / halved, fixed.shape[::-1]
@@ -36,12 +42,16 @@ def agreement(first: Sketch, second: Sketch, overlay: Plane) -> float:
     shared = cv2.erode(shared & content_mask(fixed.shape, first.content), np.ones((5, 5)), borderValue=[0])
     if cv2.countNonZero(shared) < MIN_OVERLAP * shared.size:
         return 0.0
-    a, b = (_detail(np.asarray(each), 0.7, FAINT)[shared > 0] for each in (fixed, moved))
-    # The constant keeps two nearly blank pictures from agreeing.
-    return float((a * b).sum() / (np.sqrt((a * a).sum() * (b * b).sum()) + 5))
+    a, b = (_detail(np.asarray(each), FAINT) * shared for each in (fixed, moved))
+    return max(_correlation(a, b) / COPY, min(float(np.vdot(a, b)) / a.size / RETAKE, 1.0))
 
 
-def _detail(shade: Plane, scale: float, faint: float) -> Plane:
+def _detail(shade: Plane, faint: float) -> Plane:
     """Levelled, so that veins and specks count as much as the outline, which all leaves share."""
-    band = np.asarray(cv2.GaussianBlur(shade, (0, 0), scale) - cv2.GaussianBlur(shade, (0, 0), 2 * scale))
+    band = np.asarray(cv2.GaussianBlur(shade, (5, 5), 0.7) - cv2.GaussianBlur(shade, (9, 9), 1.4))
     return band / (np.abs(band) + faint)
+
+
+def _correlation(a: Plane, b: Plane) -> float:
+    # The constant keeps two nearly blank pictures from agreeing.
+    return float(np.vdot(a, b) / (np.sqrt(np.vdot(a, a) * np.vdot(b, b)) + 5))

@@ -13,6 +13,7 @@ MOST = 64
 SHRINK = 1.5
 SLACK = 0.8  # a peak need only nearly beat the scales beside it
 EDGE = 0.1
+CENTRAL = 4
 SCALES = 1.0 * 1.4 ** np.arange(6)  # of the blur, in pixels of the shrunk picture
 RINGS = np.array([1.6, 3.1, 4.7, 6.5])
 ANGLES = 16
@@ -45,7 +46,10 @@ def find_spots(shade: NDArray[np.float32]) -> Spots:
     peaks[:-1] &= strength[:-1] >= SLACK * around[1:]
     at = np.flatnonzero(peaks)
     flat = strength.ravel()
-    at = at[np.argsort(-flat[at], kind="stable")[:MOST]]
+    _, y, x = np.unravel_index(at, strength.shape)
+    # A crop keeps the middle, where a leaf is often plainer than the soil and weeds around it.
+    central = np.exp(-CENTRAL * ((2 * x / width - 1) ** 2 + (2 * y / height - 1) ** 2))
+    at = at[np.argsort(-flat[at] * central, kind="stable")[:MOST]]
     if not len(at):
         nothing = np.zeros(0, np.complex64)
         return Spots(nothing, nothing, np.zeros((0, 2 * _REAL - len(RINGS)), np.int8))
