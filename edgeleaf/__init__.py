@@ -4,12 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from edgeleaf.commands.android import android
     from edgeleaf.commands.bench import bench
     from edgeleaf.commands.export import export
     from edgeleaf.commands.predict import predict
     from edgeleaf.commands.train import train
 
-__all__ = ["bench", "export", "predict", "train"]
+__all__ = ["android", "bench", "export", "predict", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ import warnings
 
 import typer
 
-from edgeleaf.cli import bench, predict, train
+from edgeleaf.cli import android, bench, predict, train
 
 app = typer.Typer(
     help="Prune and int8-quantize leaf-disease classifiers, and prove the result.",
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(predict.predict)
 app.command()(bench.bench)
+app.command()(android.android)
 
 INTERRUPTED = 130
 

@@ -1,0 +1,50 @@
+package org.edgeleaf.core;
+
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.tensorflow.lite.DataType;
+import org.tensorflow.lite.Interpreter;
+import org.tensorflow.lite.Tensor;
+
+/** A model on LiteRT: uint8 RGB in, probabilities out. For one thread at a time. */
+public final class Engine implements AutoCloseable {
+    public final Interpreter interpreter;
+    private final ByteBuffer input;
+    private final float[][] output;
+
+    public Engine(ByteBuffer model, Size size, int classes, Interpreter.Options options) throws LeafException {
+        try {
+            interpreter = new Interpreter(model, options);
+        } catch (IllegalArgumentException | IllegalStateException error) {
+            // Its hash was right, so the likely cause is an op that this engine does not have yet.
+            String message = "This app's engine cannot load the model (" + error.getMessage() + "). Update the app.";
+            throw new LeafException(LeafException.Kind.NEWER_PACKAGE, message, error);
+        }
+        if (interpreter.getInputTensorCount() != 1
+                || !is(interpreter.getInputTensor(0), DataType.UINT8, 1, size.height, size.width, 3)
+                || !is(interpreter.getOutputTensor(0), DataType.FLOAT32, 1, classes)) {
+            interpreter.close();
+            throw LeafException.damaged("the model does not match its manifest's input size and labels", null);
+        }
+        input = ByteBuffer.allocateDirect(size.rgbBytes());
+        output = new float[1][classes];
+    }
+
+    /** Returns the probabilities, which the next call overwrites. */
+    public float[] run(byte[] rgb) {
+        ((Buffer) input).rewind();
+        input.put(rgb);
+        interpreter.run(input, output);
+        return output[0];
+    }
+
+    @Override
+    public void close() {
+        interpreter.close();
+    }
+
+    private static boolean is(Tensor tensor, DataType type, int... shape) {
+        return tensor.dataType() == type && Arrays.equals(tensor.shape(), shape);
+    }
+}

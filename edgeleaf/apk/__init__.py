@@ -1,0 +1,1 @@
+"""The Android demo app with a package inside: as an APK built without Gradle, or as a Gradle project."""

@@ -1,0 +1,44 @@
+"""Put the resources, the dex, the engine and a model together as a signed APK."""
+
+import tempfile
+import zipfile
+from pathlib import Path
+
+from edgeleaf.apk import code, downloads, resources, signing
+from edgeleaf.apk.sources import APP_ID
+from edgeleaf.apk.tools import Tools
+from edgeleaf.files import whole_file
+from edgeleaf_runtime.manifest import TFLITE
+
+PHONES = ("arm64-v8a", "armeabi-v7a")
+NATIVE = {downloads.ENGINE: (*PHONES, "x86_64"), downloads.GPU: PHONES}  # x86_64 is for the emulator
+MARK = "assets/built-by-edgeleaf"
+
+
+def build_apk(model: bytes, out: Path, app_id: str = APP_ID) -> None:
+    tools = Tools.find()
+    with whole_file(out) as draft, tempfile.TemporaryDirectory(prefix="edgeleaf-apk-") as folder:
+        linked, generated = resources.link(tools, app_id, Path(folder))
+        with zipfile.ZipFile(linked, "a", zipfile.ZIP_DEFLATED) as apk:
+            apk.writestr("classes.dex", code.dex(tools, generated, Path(folder)).read_bytes())
+            _add_native_libraries(apk)
+            apk.writestr(f"assets/{TFLITE}", model, zipfile.ZIP_STORED)  # so that it is mapped in place
+            apk.writestr(MARK, "")
+        tools.run("zipalign", "4", linked, draft.absolute())
+        signing.sign(tools, draft.absolute())
+
+
+def is_ours(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as apk:
+            return MARK in apk.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def _add_native_libraries(apk: zipfile.ZipFile) -> None:
+    for artifact, architectures in NATIVE.items():
+        with zipfile.ZipFile(artifact.fetch()) as aar:
+            for name in aar.namelist():
+                if name.endswith(".so") and name.split("/")[1] in architectures:
+                    apk.writestr("lib/" + name.removeprefix("jni/"), aar.read(name))

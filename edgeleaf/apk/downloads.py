@@ -1,0 +1,77 @@
+"""What the build takes from Maven Central, pinned by hash and fetched once."""
+
+import hashlib
+import logging
+import shutil
+import urllib.request
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+
+from edgeleaf.cache import cache_folder
+from edgeleaf.files import whole_file
+from edgeleaf_runtime.errors import EdgeleafError
+
+log = logging.getLogger(__name__)
+
+CENTRAL = "https://repo.maven.apache.org/maven2"
+FOLDER = "android-downloads"
+
+
+@dataclass(frozen=True)
+class Artifact:
+    coordinates: str  # group:name:version:extension
+    sha256: str
+
+    def fetch(self) -> Path:
+        group, name, version, extension = self.coordinates.split(":")
+        path = cache_folder(FOLDER) / f"{name}-{version}.{extension}"
+        if path.exists() and self._matches(path):
+            return path
+        address = f"{CENTRAL}/{group.replace('.', '/')}/{name}/{version}/{path.name}"
+        log.info("Fetching %s", path.name)
+        with whole_file(path) as draft, draft.open("wb") as file:
+            try:
+                with urllib.request.urlopen(address, timeout=60) as response:
+                    shutil.copyfileobj(response, file)
+                file.close()
+                if not self._matches(draft):
+                    raise OSError("it does not match its hash")
+            except (OSError, HTTPException) as error:
+                raise EdgeleafError(
+                    f"Cannot fetch {address}: {error}. Run again, or put that file in {path.parent}."
+                ) from error
+        return path
+
+    def _matches(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+
+
+DX = Artifact(
+    "com.jakewharton.android.repackaged:dalvik-dx:16.0.1:jar",
+    "1e4b645628e3bdb097b5331d669e177ef235a551582a8c646dbe36865e541907",
+)
+# The oldest Android that the app supports, so that a call which it lacks does not compile.
+ANDROID_8 = Artifact(
+    "org.robolectric:android-all:8.0.0_r4-robolectric-r1:jar",
+    "3707dc100381e3bbcc57b85255fd313ae20875fc65cf3130c47e86f044ad77f0",
+)
+ENGINE = Artifact(
+    "org.tensorflow:tensorflow-lite:2.16.1:aar",
+    "34b065817e294e7dd3569504e8b9454938ceae453b6a459da54d5f6e45d3c94e",
+)
+ENGINE_API = Artifact(
+    "org.tensorflow:tensorflow-lite-api:2.16.1:aar",
+    "885b95bc9e47a4aa5cf8e71523aed9b05e397cfef1ea09773f13fea8b649fcee",
+)
+GPU = Artifact(
+    "org.tensorflow:tensorflow-lite-gpu:2.16.1:aar",
+    "4440e44d295e0e13964d4fe9d9e8c3d2c3f870b92fcb7b945e45036acdfcd459",
+)
+# Only the options class. This version has every method that the delegate above calls.
+GPU_API = Artifact(
+    "org.tensorflow:tensorflow-lite-gpu-api:2.14.0:aar",
+    "3e7cece2c5eaaf05f93d0399e7d86eee83bd818b037965cbe52291223acae286",
+)
+LIBRARIES = (ENGINE, ENGINE_API, GPU, GPU_API)
