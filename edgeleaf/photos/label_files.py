@@ -20,7 +20,7 @@ def read_labels(path: str | os.PathLike[str]) -> tuple[str, ...]:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
         text = path.read_text(encoding="utf-8-sig").strip()
-        is_json = path.suffix.lower() == ".json" or text.startswith(("{", '["', "[\n"))
+        is_json = path.suffix.lower() == ".json" or text.startswith(("{", "["))
         labels = tuple(label.strip() for label in (_from_json(text) if is_json else _from_lines(text)))
         if not labels or not all(labels):
             raise ValueError("a label is empty" if labels else "it is empty")

@@ -48,7 +48,10 @@ def read_layout(root: Folder) -> Layout:
     used = {photo.name for photos in splits.values() for photo in photos}
     if loose := [photo.name for photo in everything if photo.name not in used]:
         notes.append(f"Left out {count(len(loose), 'photo')} outside the class folders: {some(loose)}.")
-    inside = [part for each in folders.values() for _, f in each.values() for part in f.descendants()]
+    classes = [folder for each in folders.values() for _, folder in each.values()]
+    if nested := [inner.name for each in classes for inner in each.folders.values() if inner.all_photos()]:
+        notes.append(f"Photos in subfolders count as the class folder above them: {some(nested, 3)}.")
+    inside = [part for folder in classes for part in folder.descendants()]
     if others := sorted(name for part in inside for name in part.other_files):
         notes.append(f"Left out {count(len(others), 'file')} without a photo's extension: {some(others)}.")
     return Layout(tuple(sorted(labels.values())), splits, notes)
@@ -60,10 +63,13 @@ def _split_of(name: str) -> str | None:
 
 def _unwrap(folder: Folder, through_splits: bool = False) -> Folder:
     """Step into a lone folder that holds more folders, as unpacking an archive leaves one."""
-    filled = [(name, each) for name, each in folder.folders.items() if each.all_photos()]
+    # A folder of documents beside it does not count, but a bare one may be an empty class.
+    filled = [
+        (name, each) for name, each in folder.folders.items() if each.all_photos() or not each.other_files
+    ]
     if len(filled) == 1:
         name, inner = filled[0]
-        if inner.folders and (through_splits or not _split_of(name)):
+        if inner.folders and (through_splits or not _split_of(name) or any(map(_split_of, inner.folders))):
             return _unwrap(inner, through_splits)
     return folder
 

@@ -20,11 +20,13 @@ def leak_notes(splits: dict[str, list[Photo]], found: Survey) -> list[str]:
         bursts = {a: b for pair in found.bursts for a, b in (pair, pair[::-1]) if a in rest and b in others}
         if not (leaked := copies | bursts):
             continue
-        kinds = (copies, "a copy or near copy"), (bursts, "a similar shot taken seconds apart")
-        counts = " and ".join(f"{len(pairs):,} with {kind}" for pairs, kind in kinds if pairs)
+        kinds = (copies, "a copy or a shot of the same leaf"), (bursts, "a similar shot taken seconds apart")
+        counts = " and ".join(
+            f"{len(pairs):,} {'has' if len(pairs) == 1 else 'have'} {kind}" for pairs, kind in kinds if pairs
+        )
         photo, twin = next(iter(leaked.items()))
         notes.append(
-            f"Leak: of {count(len(photos), f'{held_out} photo')}, there are {counts} in {seen}, so "
+            f"Leak: of {count(len(photos), f'{held_out} photo')}, {counts} in {seen}, so "
             f"{held_out} scores may be too high. For example, {photo.name} and {twin.name}."
         )
     return notes

@@ -9,6 +9,12 @@ from edgeleaf.photos.wording import some
 from edgeleaf_runtime import InputError
 
 TYPO = 0.8  # difflib's ratio: one wrong letter in five
+# Many crops have these, so having them in common says nothing about two sets.
+GENERIC = {
+    "healthy", "healthyleaf", "normal", "diseased", "other", "unknown", "background", "anthracnose",
+    "powderymildew", "downymildew", "rust", "leafrust", "blight", "leafblight", "earlyblight", "lateblight",
+    "leafspot", "bacterialspot", "bacterialblight", "mosaic", "leafcurl", "scab",
+}  # fmt: skip
 
 
 def name_key(name: str) -> str:
@@ -27,8 +33,11 @@ def match_labels(classes: Sequence[str], labels: Sequence[str]) -> dict[str, int
     free = {key: label for key, label in zip(keys, labels, strict=True) if key not in map(name_key, matched)}
     likely = {name: free[key] for name in strangers for key in _resembling(name_key(name), list(free))}
     unexplained = len(strangers) - len(likely)
-    # Crops share names such as "healthy" and "anthracnose", so a bare majority in common proves nothing.
-    if unexplained and len(classes) - unexplained < 3 * unexplained and (free or unexplained > 1):
+    explained = [name_key(name) for name in (*matched, *likely.values())]
+    mostly_ours = len(explained) >= 2 * unexplained and (not unexplained or not GENERIC.issuperset(explained))
+    one_extra = not free and unexplained == 1
+    # Names that all differ a little are another crop's: potato_late_blight, tomato_late_blight.
+    if len(likely) > len(matched) or not (mostly_ours or one_extra):
         return None
     causes = [
         f"The folder '{name}' is not one of the model's labels"

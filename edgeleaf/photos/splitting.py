@@ -48,7 +48,7 @@ def deal(groups: Sequence[Sequence[Photo]], held_out: Sequence[str]) -> dict[Pho
 
 def _take(sizes: list[int], wanted: float) -> set[int]:
     """The first groups that bring the count nearer `wanted`: at least one, but never the last one left."""
-    taken = set()
+    taken: set[int] = set()
     for at, size in enumerate(sizes):
         if size < 2 * wanted and len(taken) < len(sizes) - 2:
             taken.add(at)

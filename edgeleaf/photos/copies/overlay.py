@@ -33,13 +33,13 @@ def agreement(first: Sketch, second: Sketch, overlay: Plane) -> float:
     if _correlation(a, np.asarray(rough)) < HOPELESS:
         return 0.0
     try:
-        _, refined = cv2.findTransformECC(a, b, overlay * halved, cv2.MOTION_AFFINE, _STOP, None, 1)
+        _, refined = cv2.findTransformECC(a, b, overlay * halved, cv2.MOTION_AFFINE, _STOP, None, 1)  # type: ignore[call-overload]
     except cv2.error:  # how it says that the two do not converge
         return 0.0
     overlay, size = refined / halved, fixed.shape[::-1]
     moved = cv2.warpAffine(moving, overlay, size, flags=_BACKWARDS, borderMode=cv2.BORDER_REPLICATE)
     shared = cv2.warpAffine(content_mask(moving.shape, second.content), overlay, size, flags=_BACKWARDS)
-    shared = cv2.erode(shared & content_mask(fixed.shape, first.content), np.ones((5, 5)), borderValue=[0])
+    shared = cv2.erode(shared * content_mask(fixed.shape, first.content), np.ones((5, 5)), borderValue=[0])
     if cv2.countNonZero(shared) < MIN_OVERLAP * shared.size:
         return 0.0
     a, b = (_detail(np.asarray(each), FAINT) * shared for each in (fixed, moved))
@@ -49,7 +49,7 @@ def agreement(first: Sketch, second: Sketch, overlay: Plane) -> float:
 def _detail(shade: Plane, faint: float) -> Plane:
     """Levelled, so that veins and specks count as much as the outline, which all leaves share."""
     band = np.asarray(cv2.GaussianBlur(shade, (5, 5), 0.7) - cv2.GaussianBlur(shade, (9, 9), 1.4))
-    return band / (np.abs(band) + faint)
+    return np.asarray(band / (np.abs(band) + faint), np.float32)
 
 
 def _correlation(a: Plane, b: Plane) -> float:

@@ -31,7 +31,7 @@ def sketch(pixels: Pixels) -> Sketch:
     content = find_content(pixels)
     if content is not None:
         pixels = paint_over(pixels, content)
-    grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+    grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
     _, jpeg = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, 92])
     shade = _shade(grey)
     return Sketch(jpeg, content, find_spots(shade), find_outline(pixels, shade))

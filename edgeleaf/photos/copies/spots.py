@@ -15,7 +15,7 @@ SLACK = 0.8  # a peak need only nearly beat the scales beside it
 EDGE = 0.1
 CENTRAL = 4
 SCALES = 1.0 * 1.4 ** np.arange(6)  # of the blur, in pixels of the shrunk picture
-RINGS = np.array([1.6, 3.1, 4.7, 6.5])
+RINGS = np.array([1.6, 3.1, 4.7, 6.5])  # around a spot, in units of its scale
 ANGLES = 16
 HARMONICS = np.arange(5)
 MIN_AGREEING = 4
@@ -79,13 +79,13 @@ def _blobness(level: NDArray[np.float32]) -> NDArray[np.float32]:
     """The Hessian's determinant, less a share of its trace: a point on an edge could slide along it."""
     xx, yy = cv2.Sobel(level, -1, 2, 0, ksize=1), cv2.Sobel(level, -1, 0, 2, ksize=1)
     xy = cv2.Sobel(level, -1, 1, 1, scale=0.25)
-    return xx * yy - xy * xy - EDGE * (xx + yy) ** 2
+    return np.asarray(xx * yy - xy * xy - EDGE * (xx + yy) ** 2, np.float32)
 
 
 def _between(values: NDArray[np.float32], at: NDArray[np.intp], step: int) -> NDArray[np.floating]:
     """The peak's offset from its pixel, by a parabola through three."""
     before, here, after = values[at - step], values[at], values[at + step]
-    return (after - before) / (2 * (2 * here - before - after) + 1e-9)
+    return np.asarray((after - before) / (2 * (2 * here - before - after) + 1e-9))
 
 
 def sharing_spots(spots: Sequence[Spots], most: int) -> list[tuple[int, int]]:
@@ -136,6 +136,6 @@ def overlay_by_spots(first: Spots, second: Spots) -> NDArray[np.float32] | None:
     chosen = agree[agree.sum(1).argmax()]
     if chosen.sum() < MIN_AGREEING:
         return None
-    points = [each[chosen].view(np.float32).reshape(-1, 2) for each in (source, target)]
-    overlay, fitting = cv2.estimateAffine2D(*points, ransacReprojThreshold=3, maxIters=30, refineIters=1)
+    start, end = (each[chosen].view(np.float32).reshape(-1, 2) for each in (source, target))
+    overlay, fitting = cv2.estimateAffine2D(start, end, ransacReprojThreshold=3, maxIters=30, refineIters=1)
     return None if overlay is None or fitting.sum() < MIN_AGREEING else overlay.astype(np.float32)
