@@ -22,3 +22,19 @@ def real_photos():
     folder = os.environ.get("EDGELEAF_TEST_DATA", "")
     need(folder and Path(folder).is_dir(), "set EDGELEAF_TEST_DATA to the leaf photos (docs/development.md)")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def tiny_package(tmp_path_factory):
+    """Shared by all tests: copy it before changing it."""
+    from tiny import write_package
+
+    return write_package(tmp_path_factory.mktemp("packages") / "tiny")
+
+
+@pytest.fixture(scope="session")
+def mango_package(tmp_path_factory):
+    """What the README's first command writes."""
+    import edgeleaf
+
+    return edgeleaf.export("mdcn", int8=True, out=tmp_path_factory.mktemp("packages") / "mdcn").path

@@ -9,7 +9,7 @@ import warnings
 
 import typer
 
-from edgeleaf.cli import android, bench, predict, train
+from edgeleaf.cli import android, bench, export, predict, train
 
 app = typer.Typer(
     help="Prune and int8-quantize leaf-disease classifiers, and prove the result.",
@@ -18,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(train.train)
+app.command()(export.export)
 app.command()(predict.predict)
 app.command()(bench.bench)
 app.command()(android.android)

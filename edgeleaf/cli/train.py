@@ -6,10 +6,11 @@ from typer import Option
 
 import edgeleaf
 from edgeleaf.cli.output import JsonFlag, print_json, print_table, print_text
+from edgeleaf.models.names import NAMES
 
 
 def train(
-    model: Annotated[str, Option(help="mdcn, densenet121, mobilenetv2 or mobilenetv3small.", metavar="NAME")],
+    model: Annotated[str, Option(help=f"One of {', '.join(NAMES)}.", metavar="NAME")],
     data: Annotated[Path, Option(help="A folder or zip with one folder per class.", metavar="PHOTOS")],
     out: Annotated[Path | None, Option(help="The .keras file to write.", show_default="NAME.keras")] = None,
     json: JsonFlag = False,

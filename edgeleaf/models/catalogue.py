@@ -38,7 +38,10 @@ MODELS = {
         "DenseNet-121", densenet, "timm/densenet121.tv_in1k", "f0d0f2698a02cb133b09d48396db6e1e46fe9f3b"
     ),
     "mobilenetv2": Backbone(
-        "MobileNetV2", mobilenet_v2, "timm/mobilenetv2_100.ra_in1k", "5afa12513b048c79b9147a5d210e9bdc50035481"
+        "MobileNetV2",
+        mobilenet_v2,
+        "timm/mobilenetv2_100.ra_in1k",
+        "5afa12513b048c79b9147a5d210e9bdc50035481",
     ),
     "mobilenetv3small": Backbone(
         "MobileNetV3-Small",

@@ -19,7 +19,9 @@ def mobilenet_v2(x: Any, weights: Pretrained) -> Any:
 
 def mobilenet_v3_small(x: Any, weights: Pretrained) -> Any:
     x = _unit(weights.normalise(x), weights, "conv_stem", "bn1", "hard_swish", stride=2)
-    x = _unit(_stages(x, weights, V3_SMALL_STAGES), weights, "blocks.5.0.conv", "blocks.5.0.bn1", "hard_swish")
+    x = _unit(
+        _stages(x, weights, V3_SMALL_STAGES), weights, "blocks.5.0.conv", "blocks.5.0.bn1", "hard_swish"
+    )
     x = weights.conv(layers.GlobalAveragePooling2D(keepdims=True)(x), "conv_head")
     return layers.Flatten(name="features")(layers.Activation("hard_swish")(x))
 
@@ -46,5 +48,7 @@ def _block(x: Any, weights: Pretrained, name: str, stride: int, activation: str)
         gate = weights.conv(layers.GlobalAveragePooling2D(keepdims=True)(y), f"{name}.se.conv_reduce")
         gate = weights.conv(layers.ReLU()(gate), f"{name}.se.conv_expand")
         y = layers.Multiply()([y, layers.Activation("hard_sigmoid")(gate)])
-    y = _unit(y, weights, f"{name}.conv_pwl" if expands else f"{name}.conv_pw", f"{name}.bn{2 + expands}", None)
+    y = _unit(
+        y, weights, f"{name}.conv_pwl" if expands else f"{name}.conv_pw", f"{name}.bn{2 + expands}", None
+    )
     return layers.Add(name=f"{name}.add")([x, y]) if x.shape == y.shape else y

@@ -59,7 +59,9 @@ class Pretrained:
         return _apply(layers.Conv2D(filters, size, **options), x, [weight.transpose(2, 3, 1, 0), *bias])
 
     def norm(self, x: Any, name: str) -> Any:
-        parts = [self._tensors[f"{name}.{part}"] for part in ("weight", "bias", "running_mean", "running_var")]
+        parts = [
+            self._tensors[f"{name}.{part}"] for part in ("weight", "bias", "running_mean", "running_var")
+        ]
         return _apply(layers.BatchNormalization(momentum=0.9, epsilon=1e-5, name=name), x, parts)
 
 

@@ -21,9 +21,13 @@ def train_head(name: str, photos: PhotoSet) -> Trained:
         lack = f"no training photo of {', '.join(untrained)}" if untrained else "no validation photo"
         raise InputError(f"There is {lack}. Add photos: each class needs a few dozen to train well.")
     network = backbone.build()
-    train, val = features(backbone, network, photos.train, "train"), features(backbone, network, photos.val, "val")
+    train, val = (
+        features(backbone, network, photos.train, "train"),
+        features(backbone, network, photos.val, "val"),
+    )
     train_truth, val_truth = (
-        np.array([photos.classes.index(photo.label) for photo in split]) for split in (photos.train, photos.val)
+        np.array([photos.classes.index(photo.label) for photo in split])
+        for split in (photos.train, photos.val)
     )
     kernel, bias = fit_softmax(train, train_truth, val, val_truth)
     provenance = {
@@ -32,7 +36,9 @@ def train_head(name: str, photos: PhotoSet) -> Trained:
         "val_photos": len(val),
         "val_accuracy": 100 * float(((val @ kernel + bias).argmax(1) == val_truth).mean()),
     }
-    licence = f"Backbone: {backbone.licence} ({backbone.repository}). Head: under the terms of its training photos."
+    licence = (
+        f"Backbone: {backbone.licence} ({backbone.repository}). Head: under the terms of its training photos."
+    )
     card = Card(name, backbone.architecture, photos.classes, INPUT, licence, provenance)
     return Trained(with_head(network, kernel, bias), card)
 

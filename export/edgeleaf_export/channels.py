@@ -40,7 +40,9 @@ class Channels:
         return [free[signature[free] == each] for each in np.unique(signature[free])]
 
 
-def trace(graph: Graph, makers: tuple[str, ...] = ("conv",), joiners: tuple[str, ...] = ("add", "mul")) -> Channels:
+def trace(
+    graph: Graph, makers: tuple[str, ...] = ("conv",), joiners: tuple[str, ...] = ("add", "mul")
+) -> Channels:
     """`makers` start new channels and `joiners` tie their inputs'; other ops pass on their first input's."""
     ids, count = {INPUT: np.arange(3)}, 3
     pairs = []

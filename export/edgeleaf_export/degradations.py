@@ -33,7 +33,9 @@ def colour_cast(image: Image.Image, random: Random) -> Image.Image:
 
 
 def exposure(image: Image.Image, random: Random) -> Image.Image:
-    return _curves(image, (LEVELS * np.exp(_either_way(random, 0.1, 0.45))) ** np.exp(random.uniform(-0.25, 0.25)))
+    return _curves(
+        image, (LEVELS * np.exp(_either_way(random, 0.1, 0.45))) ** np.exp(random.uniform(-0.25, 0.25))
+    )
 
 
 def contrast(image: Image.Image, random: Random) -> Image.Image:
@@ -48,7 +50,9 @@ def saturation(image: Image.Image, random: Random) -> Image.Image:
 def shadow(image: Image.Image, random: Random) -> Image.Image:
     cells = int(random.integers(2, 6))
     light = Image.fromarray(random.uniform(110, 255, (cells, cells)).astype(np.uint8))
-    return Image.composite(image, Image.new("RGB", image.size), light.resize(image.size, Image.Resampling.BICUBIC))
+    return Image.composite(
+        image, Image.new("RGB", image.size), light.resize(image.size, Image.Resampling.BICUBIC)
+    )
 
 
 def blur(image: Image.Image, random: Random) -> Image.Image:

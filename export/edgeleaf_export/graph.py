@@ -142,6 +142,9 @@ class Graph:
                 needed.update(layer.inputs)
         return replace(self, layers=tuple(reversed(kept)))
 
+    def in_float(self) -> "Graph":
+        return self.with_layers(replace(layer, int8=False) for layer in self.layers)
+
     def replacing(self, changes: Mapping[str, Layer]) -> "Graph":
         return self.with_layers(changes.get(layer.name, layer) for layer in self.layers)
 

@@ -1,14 +1,16 @@
 """Fit an altered graph to its original one layer at a time, so that each makes up for those before it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from keras import ops
+from threadpoolctl import threadpool_limits
 
 from edgeleaf_export.forward import Tensor, Walk, padded
 from edgeleaf_export.graph import WEIGHTED, Array, Graph, Layer
 
-ROWS = 8192  # windows sampled per layer
+ROWS = 6144  # windows sampled per layer
 MAX_VALUES = 40_000_000  # in one tensor over all the photos, which bounds memory
 
 # Given the altered layer, the windows that it sees as [rows, taps, channels], and the original layer's
@@ -21,6 +23,7 @@ def affordable(graph: Graph, photos: Array) -> Array:
     return photos[: max(MAX_VALUES // largest, 8)]
 
 
+@threadpool_limits.wrap(1)  # type: ignore[untyped-decorator]  # idle BLAS threads spin on the backend's cores
 def fit_in_lockstep(altered: Graph, original: Graph, photos: Array, fit: Fit) -> Graph:
     """`altered` has some or all of the original's layers, by the same names."""
     photos = affordable(original, photos)
@@ -32,9 +35,13 @@ def fit_in_lockstep(altered: Graph, original: Graph, photos: Array, fit: Fit) ->
             if source.op in WEIGHTED:
                 shape = (len(photos), *original.shapes[source.name][:2])
                 count = int(np.prod(shape))
-                places = np.unravel_index(np.sort(random.choice(count, min(ROWS, count), replace=False)), shape)
+                places = np.unravel_index(
+                    np.sort(random.choice(count, min(ROWS, count), replace=False)), shape
+                )
                 wanted = respond(source, _windows(source, theirs.inputs(source)[0], places))
-                layer = fitted[layer.name] = fit(layer, _windows(layer, ours.inputs(layer)[0], places), wanted)
+                layer = fitted[layer.name] = fit(
+                    layer, _windows(layer, ours.inputs(layer)[0], places), wanted
+                )
             ours.step(layer)
         theirs.step(source)
     return altered.replacing(fitted)
@@ -46,6 +53,12 @@ def respond(layer: Layer, windows: Array) -> Array:
     if layer.op == "conv":
         return np.asarray(windows.reshape(len(windows), -1) @ weight.T + layer.bias)
     return np.asarray(np.einsum("rtc,ct->rc", windows, weight) + layer.bias)
+
+
+def with_mean_of(wanted: Array, layer: Layer, windows: Array) -> Layer:
+    """Bias correction: the layer, shifted so that its mean output on these windows is that of `wanted`."""
+    shift = wanted.mean(0, np.float64) - respond(layer, windows.mean(0, np.float64, keepdims=True))[0]
+    return replace(layer, bias=(layer.bias + shift).astype(np.float32))
 
 
 def _windows(layer: Layer, values: Tensor, places: tuple[Array, ...]) -> Array:

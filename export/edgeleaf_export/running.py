@@ -1,8 +1,10 @@
 """Run a whole graph, or a written model, over many photos on every core."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import scipy.special
@@ -12,6 +14,7 @@ from edgeleaf_export.writers.onnx import probe_onnx
 from edgeleaf_runtime.engines import ENGINES, onnxruntime_session
 
 WORKERS = min(os.cpu_count() or 1, 8)
+Runner = Callable[[Array], Array]
 
 
 def softmax(values: Array) -> Array:
@@ -19,43 +22,36 @@ def softmax(values: Array) -> Array:
     return result
 
 
-def _spread(photos: Array, worker: Callable[[], Callable[[Array], Array]]) -> Array:
+def _spread(runners: Sequence[Runner], photos: Array) -> Array:
     """One single-threaded runner per core, which beats one threaded runner at a batch of 1."""
-    runners = [worker() for _ in range(min(WORKERS, 1 + len(photos) // 16))]
-    results: list[Array] = [np.zeros(0)] * len(photos)
-    pending = list(range(len(photos)))
+    results: dict[int, Array] = {}
+    pending, stop = iter(range(len(photos))), threading.Event()
 
-    def work(run: Callable[[Array], Array]) -> None:
-        for index in _drain(pending):
+    def work(run: Runner) -> None:
+        for index in pending:
+            if stop.is_set():
+                return
             results[index] = run(np.ascontiguousarray(photos[index : index + 1]))
 
     with ThreadPoolExecutor(len(runners)) as pool:
         try:
             list(pool.map(work, runners))
         finally:
-            pending.clear()  # so that Ctrl-C does not wait for the rest
-    return np.stack(results)
+            stop.set()  # so that Ctrl-C does not wait for the rest
+    return np.stack([results[index] for index in range(len(photos))])
 
 
-def _drain(pending: list[int]) -> Iterable[int]:
-    while True:
-        try:
-            yield pending.pop()
-        except IndexError:
-            return
-
-
-def pooled(graph: Graph, photos: Array, names: Sequence[str]) -> list[Array]:
-    """The named tensors, each averaged over its pixels: [photos, channels]."""
+def pooled(graph: Graph, names: Sequence[str]) -> Runner:
+    """Gives the named tensors, each averaged over its pixels, side by side: [photos, channels]."""
     session = onnxruntime_session(probe_onnx(graph, names), threads=1)
-    joined = _spread(photos, lambda: lambda photo: np.concatenate(session.run(None, {INPUT: photo}), 1)[0])
-    return np.split(joined, np.cumsum([graph.shapes[name][2] for name in names])[:-1], axis=1)
+    return partial(_spread, [lambda photo: np.concatenate(session.run(None, {INPUT: photo}), 1)[0]] * WORKERS)
 
 
 def logits(graph: Graph, photos: Array) -> Array:
-    return pooled(graph, photos, [graph.output.name])[0]
+    return pooled(graph, [graph.output.name])(photos)
 
 
-def probabilities(engine: str, files: Sequence[bytes], photos: Array) -> Array:
-    """What a written model answers on its real engine."""
-    return _spread(photos, lambda: ENGINES[engine].load(files, 1))
+def on_engine(engine: str, files: Sequence[bytes]) -> Runner:
+    """Gives a written model's answers on its real engine, as the logarithms of its probabilities."""
+    copies = [ENGINES[engine].load(files, 1) for _ in range(WORKERS)]
+    return lambda photos: np.log(np.maximum(_spread(copies, photos), np.finfo(np.float32).tiny))

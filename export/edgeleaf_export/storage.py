@@ -1,8 +1,8 @@
-"""A graph as one compressed .npz file: arrays and JSON, so that loading it runs no code."""
+"""A graph as one .npz file: arrays and JSON, so that loading it runs no code."""
 
+import io
 import json
 from dataclasses import asdict, fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from edgeleaf_export.graph import Graph, Layer, Quant
 ARRAYS = ("weight", "bias", "weight_scale")
 
 
-def save_graph(graph: Graph, path: Path) -> None:
+def graph_to_bytes(graph: Graph) -> bytes:
     arrays: dict[str, Any] = {}
     layers = []
     for number, layer in enumerate(graph.layers):
@@ -21,11 +21,13 @@ def save_graph(graph: Graph, path: Path) -> None:
             entry["weight"] = layer.integer_weight()
         arrays |= {f"{number}.{key}": values for key in ARRAYS if (values := entry.pop(key)).size}
         layers.append({**entry, "quant": layer.quant and asdict(layer.quant)})
-    np.savez_compressed(path, graph=json.dumps([graph.height, graph.width, layers]), **arrays)
+    file = io.BytesIO()
+    np.savez(file, graph=json.dumps([graph.height, graph.width, layers]).encode(), **arrays)
+    return file.getvalue()
 
 
-def load_graph(path: Path) -> Graph:
-    with np.load(path) as file:
+def graph_from_bytes(data: bytes) -> Graph:
+    with np.load(io.BytesIO(data)) as file:
         height, width, entries = json.loads(file["graph"].item())
         layers = []
         for number, entry in enumerate(entries):

@@ -92,7 +92,11 @@ class Reader:
     def window(self, kernel: tuple[int, int]) -> dict[str, Any]:
         source, stride = self.source("NCHW"), tuple(self.attribute("strides", (1, 1)))
         mode = self.attribute("auto_pad", "NOTSET")
-        if set(self.attribute("dilations", (1,))) != {1} or self.attribute("ceil_mode") or mode == "SAME_LOWER":
+        if (
+            set(self.attribute("dilations", (1,))) != {1}
+            or self.attribute("ceil_mode")
+            or mode == "SAME_LOWER"
+        ):
             raise Unsupported("with dilation or rounded-up sizes")
         pads = same_pads(source.shape, kernel, stride) if mode == "SAME_UPPER" else None
         return {"kernel": kernel, "stride": stride, "pads": pads or tuple(self.attribute("pads", NO_PADS))}
@@ -145,7 +149,9 @@ def _clip(reader: Reader) -> Tensor:
 
 
 def _concat(reader: Reader) -> Tensor:
-    if reader.source().axes[reader.attribute("axis")] != "C" or len(reader.inputs()) < len(reader.node.inputs):
+    if reader.source().axes[reader.attribute("axis")] != "C" or len(reader.inputs()) < len(
+        reader.node.inputs
+    ):
         raise Unsupported("of anything but feature maps' channels")
     return reader.layer("concat")
 
@@ -161,7 +167,9 @@ def _pool(reader: Reader) -> Tensor:
 
 def _mean(reader: Reader) -> Tensor:
     axes = reader.source().axes
-    reduced = (2, 3) if reader.node.op_type != "ReduceMean" else reader.attribute("axes") or reader.constant(1)
+    reduced = (
+        (2, 3) if reader.node.op_type != "ReduceMean" else reader.attribute("axes") or reader.constant(1)
+    )
     if sorted(axes[index] for index in reduced) != ["H", "W"]:
         raise Unsupported("over anything but height and width")
     mean = reader.layer("mean")
@@ -170,8 +178,15 @@ def _mean(reader: Reader) -> Tensor:
 
 def _pad(reader: Reader) -> Tensor:
     axes = reader.source().axes
-    before, after = (dict(zip(axes, side, strict=True)) for side in reader.constant(1).reshape(2, -1).tolist())
-    if reader.attribute("mode", "constant") != "constant" or reader.constant(2, 0) or before["C"] or after["C"]:
+    before, after = (
+        dict(zip(axes, side, strict=True)) for side in reader.constant(1).reshape(2, -1).tolist()
+    )
+    if (
+        reader.attribute("mode", "constant") != "constant"
+        or reader.constant(2, 0)
+        or before["C"]
+        or after["C"]
+    ):
         raise Unsupported("with anything but zeros around the image")
     return reader.layer("pad", pads=(before["H"], before["W"], after["H"], after["W"]))
 

@@ -48,5 +48,7 @@ def equalize(graph: Graph, photos: Array) -> Graph:
             made, read = factor[ids[layer.name]], factor[ids[layer.inputs[0]]]
             undo = read if layer.op == "conv" else read[:, None, None, None]
             weight, bias = layer.weight * made[:, None, None, None] / undo, layer.bias * made
-            changes[layer.name] = replace(layer, weight=weight.astype(np.float32), bias=bias.astype(np.float32))
+            changes[layer.name] = replace(
+                layer, weight=weight.astype(np.float32), bias=bias.astype(np.float32)
+            )
     return graph.replacing(changes)

@@ -23,7 +23,7 @@ SAMPLES = 65_536  # values kept of a tensor per batch
 BINS = 2048
 # Clipping errors are all in one direction and fall on the strongest responses, so they count for more
 # than rounding errors of the same size.
-CLIP_WEIGHT = 8.0
+CLIP_WEIGHT = 16.0
 
 
 def choose_grids(graph: Graph, photos: Array) -> dict[str, Quant]:
@@ -40,7 +40,9 @@ def choose_grids(graph: Graph, photos: Array) -> dict[str, Quant]:
         if not SHARES_GRID[layer.op]:
             pixels = values.reshape(-1, values.shape[2])
             some = pixels[:: pixels.size // SAMPLES | 1]  # an odd step does not follow the image's columns
-            samples.setdefault(family[layer.name], []).extend([some.flatten(), np.array([values.min(), values.max()])])
+            samples.setdefault(family[layer.name], []).extend(
+                [some.flatten(), np.array([values.min(), values.max()])]
+            )
     grids = {number: best_grid(np.concatenate(parts)) for number, parts in samples.items()}
     grids[family[INPUT]] = Quant(1.0, graph[INPUT].offset - 128)  # the photo's own bytes
     return {name: grids[number] for name, number in family.items()}

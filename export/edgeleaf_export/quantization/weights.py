@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 
 from edgeleaf_export.graph import Array, Layer, Quant
-from edgeleaf_export.lockstep import respond
+from edgeleaf_export.lockstep import with_mean_of
 
 # Without VNNI, x86 engines add two neighbouring products in 16 bits. With inputs up to 255, that cannot
 # overflow while the two weights sum to 128 or less, which costs far less than 7-bit weights would.
@@ -28,18 +28,17 @@ def quantize_weights(layer: Layer, windows: Array, wanted: Array, source: Quant)
     scale = np.maximum(scale, least / source.scale).astype(np.float32)
     steps = weight / scale[:, None]
     rows = windows.reshape(len(windows), -1)
-    adaptive = layer.op == "conv" and rows.shape[1] <= min(MAX_ADAPTIVE, len(rows))
+    adaptive = layer.op == "conv" and rows.shape[1] <= min(MAX_ADAPTIVE, 4 * len(rows))
     codes = _round_adaptively(steps, rows) if adaptive else np.rint(steps)
     rounded = replace(layer, weight=(codes * scale[:, None]).reshape(layer.weight.shape), weight_scale=scale)
-    shift = wanted.mean(0) - respond(rounded, windows.mean(0, keepdims=True))[0]
-    return replace(rounded, bias=(layer.bias + shift).astype(np.float32))
+    return with_mean_of(wanted, rounded, windows)
 
 
 def _round_adaptively(steps: Array, rows: Array) -> Array:
     """Round one input's weights at a time, passing each error on to the inputs correlated with it (GPTQ)."""
     centred = rows - rows.mean(0)
-    gram = (centred.T @ centred).astype(np.float64)
-    gram[np.diag_indices_from(gram)] += DAMPING * gram.diagonal().mean() + 1e-12
+    gram = centred.T @ centred
+    gram[np.diag_indices_from(gram)] += DAMPING * gram.diagonal().mean() + 1e-6
     # With gram = U U', U upper triangular, the best value for column j given the errors before it
     # is its own plus errors @ U[:j, j] / U[j, j].
     upper = scipy.linalg.cholesky(gram[::-1, ::-1], lower=True, check_finite=False)[::-1, ::-1]

@@ -130,7 +130,9 @@ def probe_onnx(graph: Graph, names: Sequence[str]) -> bytes:
     """A model whose outputs are the named tensors, each averaged over its pixels."""
     writer = _Writer(graph)
     outputs = {
-        writer.node("Flatten", writer.node("GlobalAveragePool", writer.read(name, False))): graph.shapes[name][2]
+        writer.node("Flatten", writer.node("GlobalAveragePool", writer.read(name, False))): graph.shapes[
+            name
+        ][2]
         for name in names
     }
     return writer.finish(outputs)

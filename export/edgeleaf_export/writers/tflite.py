@@ -52,7 +52,9 @@ class _Writer:
             return self.file.op("ADD", [scaled, self.weights(layer.bias)], self.result(layer), **fused)
         if layer.op in WEIGHTED:
             source, window = self.window(layer, inputs[0])
-            op, options = ("CONV_2D", {}) if layer.op == "conv" else ("DEPTHWISE_CONV_2D", {"depthMultiplier": 1})
+            op, options = (
+                ("CONV_2D", {}) if layer.op == "conv" else ("DEPTHWISE_CONV_2D", {"depthMultiplier": 1})
+            )
             operands = [source, *self.parameters(layer)]
             return self.file.op(op, operands, self.result(layer), **window, **fused, **options)
         if layer.op in ("maxpool", "avgpool"):

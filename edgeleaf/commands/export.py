@@ -1,0 +1,85 @@
+"""edgeleaf export"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from edgeleaf.benching.results import load_probe_times
+from edgeleaf.exporting.destination import destination
+from edgeleaf.framework import start_keras
+from edgeleaf.models.names import BUILT_IN, NAMES
+from edgeleaf.photos import open_photos, read_labels
+from edgeleaf_export.options import FORMATS, Options
+from edgeleaf_export.report import Report
+from edgeleaf_runtime.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Export:
+    path: Path
+    report: Report
+
+
+def export(
+    model: PathLike,
+    *,
+    int8: bool = False,
+    fp16: bool = False,
+    data: PathLike | None = None,
+    prune: Literal["auto", "off"] | float | None = None,
+    max_drop: float = 1.0,
+    student: str | None = None,
+    formats: Sequence[str] = tuple(FORMATS),
+    labels: PathLike | None = None,
+    out: PathLike | None = None,
+    effort: str = "normal",
+    min_speedup: float | None = None,
+    max_mb: float | None = None,
+    sparsity: float = 0.0,
+    target: PathLike | None = None,
+    seed: int = 0,
+) -> Export:
+    """Compile a model into a package. docs/exporting.md describes each option.
+
+    Raises InputError for a bad input and BudgetError if no model is within `max_drop`. Either way nothing is
+    written, and an earlier package at `out` stays as it was.
+    """
+    model = os.fspath(model)
+    if model not in NAMES and not Path(model).exists():
+        raise InputError(f"No model at {model}. Give a .keras file, or one of {', '.join(NAMES)}.")
+    if int8 and fp16:
+        raise InputError("Choose one of --int8 and --fp16.")
+    options = Options(
+        precision="int8" if int8 else "float16" if fp16 else "float32",
+        prune=("auto" if int8 or student else "off") if prune is None else prune or "off",
+        max_drop=max_drop,
+        formats=tuple(dict.fromkeys(formats)),
+        effort=effort,
+        min_speedup=min_speedup,
+        max_mb=max_mb,
+        sparsity=sparsity,
+        seed=seed,
+    )
+    if data is None:
+        if int8 and model != BUILT_IN:
+            raise InputError("--int8 needs photos, to calibrate the model and check it. Add --data PHOTOS.")
+        if student or target or not options.may_stay_whole or (options.prune == "auto" and not int8):
+            raise InputError(
+                "Pruning to order needs photos, to refit the model and check it. Add --data PHOTOS."
+            )
+    names = read_labels(labels) if labels is not None else None
+    probe_times = load_probe_times(target) if target is not None else None
+    name = Path(model).stem
+    folder = Path(out) if out is not None else Path("packages", name)
+    with destination(folder) as publish:
+        photos = open_photos(data) if data is not None else None
+        start_keras()
+        from edgeleaf.exporting.pipeline import Request, build
+
+        built = build(Request(name, model, options, photos, names, student, probe_times))
+        publish(built.files)
+    return Export(folder, built.report)

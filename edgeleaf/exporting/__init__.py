@@ -1,0 +1,1 @@
+"""Around the compiler: what goes into an export, and what comes out."""

@@ -1,0 +1,97 @@
+"""report.html: one file that needs no other."""
+
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from edgeleaf.exporting.summary import SCORE_COLUMNS, Table, engine_table, estimate_text, remarks, score_cells
+from edgeleaf.pages import COLOURS, log_axis, render_page, svg
+from edgeleaf_export.gate import FAILED, FIELD_ALLOWANCE
+from edgeleaf_export.report import Profile, Report
+
+PROFILE_COLUMNS = ["Input, px", "Val accuracy", "MB", "Multiply-adds, M", "ms"]
+
+
+def report_page(report: Report) -> str:
+    tables = {"Stages, on LiteRT": (["Stage", *PROFILE_COLUMNS], [_cells(each) for each in report.stages])}
+    if report.measured:
+        tables = {"Candidates, on LiteRT": _candidates(report), **tables, "In the field": _field(report)}
+    if report.classes:
+        tables["Classes"] = _classes(report)
+    return render_page(
+        "export.html",
+        report=report,
+        engines=engine_table(report),
+        remarks=remarks(report),
+        plot=svg(partial(_trade_off, report=report), height=3.6) if report.measured else None,
+        tables=tables,
+    )
+
+
+def _cells(each: Profile) -> list[str]:
+    accuracy = "-" if each.accuracy is None else f"{each.accuracy:.1f}%"
+    return [
+        each.name,
+        str(each.side),
+        accuracy,
+        f"{each.mb:.2f}",
+        f"{each.multiply_adds / 1e6:,.0f}",
+        f"{each.ms:.2f}",
+    ]
+
+
+def _candidates(report: Report) -> Table:
+    rows = [
+        [*_cells(each), estimate_text(each.gate.drop), _outcome(each, report)]
+        for each in report.candidates
+        if each.gate
+    ]
+    return ["Candidate", *PROFILE_COLUMNS, "Estimated drop", "Outcome"], rows
+
+
+def _outcome(candidate: Profile, report: Report) -> str:
+    assert candidate.gate
+    if candidate.name == report.chosen:
+        return "chosen"
+    if candidate.gate.safe:
+        return "within budget"
+    return f"{'failed' if candidate.gate.verdict == FAILED else 'too uncertain'}: {candidate.gate.cause}"
+
+
+def _field(report: Report) -> Table:
+    rows = [[kind, estimate_text(drop)] for kind, drop in report.engines[0].gate.field.items()]
+    return ["Validation photos under", f"Estimated drop (limit {report.max_drop + FIELD_ALLOWANCE:g})"], rows
+
+
+def _classes(report: Report) -> Table:
+    estimates = report.engines[0].gate.classes
+    rows = [
+        [
+            label,
+            str(score.photos),
+            *score_cells(score),
+            estimate_text(estimates[label]) if label in estimates else "-",
+        ]
+        for label, score in report.classes.items()
+    ]
+    return ["Class", "Test photos", *SCORE_COLUMNS, "Estimated drop"], rows
+
+
+def _trade_off(axes: Axes, report: Report) -> None:
+    reference = report.stages[0]
+    assert reference.accuracy is not None
+    points = [(reference.name, reference.ms, 0.0, 0.0)]
+    points += [
+        (each.name, each.ms, each.gate.drop.points, each.gate.drop.error)
+        for each in report.candidates
+        if each.gate
+    ]
+    for name, ms, drop, error in points:
+        colour = COLOURS["package" if name == report.chosen else "reference"]
+        axes.errorbar(ms, -drop, error, fmt="o", color=colour, capsize=3)
+        axes.annotate(name, (ms, -drop), xytext=(7, 5), textcoords="offset points", color=colour)
+    axes.axhline(-report.max_drop, color="#b0413b", linestyle="--", linewidth=1, label="budget")
+    log_axis(axes)
+    axes.margins(0.12)
+    axes.set(xlabel="ms on LiteRT, one thread", ylabel="estimated accuracy, in points\nfrom the reference's")
+    axes.legend(frameon=False, loc="lower right")

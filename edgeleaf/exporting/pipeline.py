@@ -1,0 +1,144 @@
+"""One export, from a checked request to the files of its package."""
+
+import hashlib
+import json
+import logging
+import shutil
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from importlib.metadata import version
+
+from edgeleaf.cache import cache_folder, remember
+from edgeleaf.exporting.page import report_page
+from edgeleaf.exporting.reporting import make_report
+from edgeleaf.exporting.source import graph_of, source_model, splits_of, student_graph
+from edgeleaf.models import builtin
+from edgeleaf.models.catalogue import backbone_named
+from edgeleaf.models.trained import Card
+from edgeleaf.photos import PhotoSet
+from edgeleaf.photos.wording import some
+from edgeleaf.training.loop import fit
+from edgeleaf_export.compiler import Compiled, check_stored, compile_model
+from edgeleaf_export.costs import Costs
+from edgeleaf_export.evidence import Evidence, drawn_splits
+from edgeleaf_export.graph import Graph
+from edgeleaf_export.options import Options
+from edgeleaf_export.packaging import package_files
+from edgeleaf_export.report import Report
+from edgeleaf_export.search import Tools
+from edgeleaf_export.views import View, fingerprint, input_of
+from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import Manifest
+
+log = logging.getLogger(__name__)
+
+RECORDED = "recorded, on the test split of MangoLeafBD when the built-in model was made"
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    model: str  # a name in the catalogue, or a path
+    options: Options
+    photos: PhotoSet | None = None
+    labels: tuple[str, ...] | None = None
+    student: str | None = None
+    probe_times: dict[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class Built:
+    graph: Graph
+    report: Report
+    files: dict[str, bytes]
+
+
+def build(request: Request) -> Built:
+    photos, options = request.photos, request.options
+    notes = list(photos.notes) if photos else []
+    student = backbone_named(request.student).architecture if request.student else None
+    costs = Costs(request.probe_times)
+    trained = source_model(request.model, photos, request.labels, notes)
+    card = trained.card
+    splits = splits_of(photos, card.labels) if photos else drawn_splits()
+    log.info("Importing %s", card.architecture)
+    reference = graph_of(trained.model, card.input)
+    kept = partial(remember, cache_folder("answers"))
+    evidence = Evidence(reference, card.labels, splits, options.max_drop, kept)
+
+    stored = builtin.builtin_pruned() if photos is None and options.prune == "auto" else None
+    if stored:
+        evidence = replace(evidence, reference=stored.graph.in_float())
+        compiled = check_stored(stored.graph, evidence, options)
+    else:
+        compiled = _compile(evidence, request, costs, notes)
+    if not photos:
+        notes.append(
+            "Accuracy was not measured: the files were checked on drawn leaves. Add --data PHOTOS to measure it."
+        )
+
+    graph = compiled.chosen.graph
+    licence = card.licence
+    if request.student:
+        backbone = backbone_named(request.student)
+        licence += f" Student: {backbone.licence} ({backbone.repository})."
+    provenance = {
+        "edgeleaf": version("edgeleaf"),
+        "inside": _inside(card, student, compiled, reference),
+        "source": card.provenance,
+        **asdict(options),
+    }
+    manifest = Manifest(
+        request.name,
+        card.labels,
+        input_of(graph),
+        card.input,
+        options.precision,
+        licence,
+        provenance=provenance,
+    )
+    files = package_files(graph, reference, manifest, compiled.chosen.answers)
+    report = make_report(compiled, evidence, reference, manifest, files, notes)
+    if stored:
+        engines = [replace(each, test=stored.engines[each.engine]) for each in report.engines]
+        classes = dict(zip(card.labels, stored.classes.values(), strict=True))
+        report = replace(report, recorded=RECORDED, engines=engines, classes=classes)
+    files["report.json"] = json.dumps(asdict(report), indent=2).encode()
+    files["report.html"] = report_page(report).encode(errors="replace")
+    return Built(graph, report, files)
+
+
+def _compile(evidence: Evidence, request: Request, costs: Costs, notes: list[str]) -> Compiled:
+    options, splits = request.options, evidence.splits
+    retrains = options.prune != "off" or options.sparsity or request.student
+    covered = {sample.truth for sample in splits.train} & {sample.truth for sample in splits.val}
+    missing = [label for index, label in enumerate(evidence.labels) if index not in covered]
+    if retrains and missing:  # the smaller model would forget these classes, and the gate could not tell
+        cause = f"there are no training and validation photos of {some(missing)}"
+        if not options.may_stay_whole or request.student:
+            raise InputError(f"The model cannot be pruned safely: {cause}. Add some, or use --prune off.")
+        notes.append(f"The model was not pruned: {cause}.")
+        options = replace(options, prune="off")
+
+    student = student_graph(request.student, len(evidence.labels)) if request.student else None
+    photos = fingerprint([View(sample) for sample in (*splits.train, *splits.val)])
+    job = (version("edgeleaf"), evidence.fingerprint, photos, options, request.student, request.probe_times)
+    checkpoints = cache_folder("searches") / hashlib.sha256(repr(job).encode()).hexdigest()
+    if checkpoints.exists():
+        log.info("Resuming the search where it stopped")
+    compiled = compile_model(evidence, options, Tools(fit, costs, partial(remember, checkpoints)), student)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    if options.prune == "auto" and options.may_stay_whole and not compiled.pruned:
+        notes.append("Nothing smaller was safely within the budget, so the model is not pruned.")
+    return compiled
+
+
+def _inside(card: Card, student: str | None, compiled: Compiled, reference: Graph) -> str:
+    graph = compiled.chosen.graph
+    what = f"A {student} student, distilled from the {card.architecture}" if student else card.architecture
+    if not compiled.pruned:
+        return f"{what}, not pruned"
+    share = graph.multiply_adds / reference.multiply_adds
+    return (
+        f"{what}, pruned to {share:.1%} of the reference's multiply-adds, at {graph.width}x{graph.height} px"
+    )

@@ -1,0 +1,96 @@
+"""Which model an export starts from, and its photos under that model's labels."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from edgeleaf.models import builtin
+from edgeleaf.models.catalogue import MODELS, backbone_named, with_head
+from edgeleaf.models.names import BUILT_IN
+from edgeleaf.models.trained import Trained
+from edgeleaf.photos import Photo, PhotoSet, match_labels
+from edgeleaf.photos.wording import some
+from edgeleaf.training.head import train_head
+from edgeleaf_export.drawn_leaves import draw_leaves
+from edgeleaf_export.graph import Graph
+from edgeleaf_export.importers.keras import import_keras
+from edgeleaf_export.views import Sample, Splits
+from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.photo import Pixels, prepare
+
+log = logging.getLogger(__name__)
+
+
+def source_model(
+    model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, notes: list[str]
+) -> Trained:
+    if model not in MODELS:
+        notes.append(
+            "If the model was trained on these validation or test photos, its accuracy here is too high."
+        )
+        return _relabelled(Trained.load(Path(model)), labels)
+    if model == BUILT_IN:
+        known = labels or builtin.builtin_card().labels
+        if photos is None or match_labels(photos.classes, known) is not None:
+            return _relabelled(builtin.builtin_model(), labels)
+    if photos is None:
+        raise InputError(f"{model} has no trained head. Add --data PHOTOS, and one is trained first.")
+    if labels:
+        raise InputError("A new head takes its labels from the class folders' names. Leave out --labels.")
+    why = "are not the built-in mango classes" if model == BUILT_IN else "are new to the model"
+    log.info("These classes (%s) %s, so a head is trained for them first", some(photos.classes), why)
+    notes.append(f"The classes {why}, so a head was trained on the {len(photos.train):,} training photos.")
+    return train_head(model, photos)
+
+
+def _relabelled(trained: Trained, labels: tuple[str, ...] | None) -> Trained:
+    old = trained.card.labels
+    if labels is None:
+        return trained
+    if len(labels) != len(old):
+        raise InputError(
+            f"--labels lists {len(labels)} names, and the model has {len(old)} classes: {some(old)}."
+        )
+    if moved := [name for index, name in enumerate(labels) if name in old and old[index] != name]:
+        raise InputError(
+            f"--labels moves {moved[0]} to another class. Keep the model's order: {', '.join(old)}."
+        )
+    return replace(trained, card=replace(trained.card, labels=labels))
+
+
+def graph_of(model: object, size: Resize) -> Graph:
+    return import_keras(model, np.stack([prepare(leaf, size) for leaf in draw_leaves(2, seed=2)]))
+
+
+def student_graph(name: str, classes: int) -> Graph:
+    """A pretrained backbone, with a classifier for the search to fit."""
+    backbone = backbone_named(name).build()
+    kernel = np.random.default_rng(0).normal(0, 0.05, (backbone.output.shape[1], classes))
+    return graph_of(with_head(backbone, kernel, np.zeros(classes)), Resize(*backbone.input.shape[1:3]))
+
+
+def splits_of(photos: PhotoSet, labels: tuple[str, ...]) -> Splits:
+    index = match_labels(photos.classes, labels)
+    if index is None:
+        raise InputError(
+            f"The photos' classes ({some(photos.classes)}) are not the model's ({some(labels)}). "
+            "Give photos of its classes, or train a model on these with edgeleaf train."
+        )
+    if not (photos.train and photos.val):
+        raise InputError(
+            "An export needs training and validation photos. Add a train/ folder, or more photos."
+        )
+    return Splits(
+        *(
+            [Sample(partial(_load, photo), index[photo.label], photo.stamp) for photo in split]
+            for split in (photos.train, photos.val, photos.test)
+        )
+    )
+
+
+def _load(photo: Photo, size: Resize) -> Pixels:
+    return prepare(photo.read(), size, photo.name)

@@ -1,0 +1,46 @@
+"""Offline HTML pages: their templates, and the plots inside them."""
+
+import base64
+import io
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib as mpl
+from jinja2 import Environment, PackageLoader
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+COLOURS = {"reference": "#6f7a75", "float16": "#3b78b0", "package": "#2c8a4b"}
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a $ in a name is text
+    "svg.fonttype": "none",  # the browser has fonts for every script
+    "font.family": "sans-serif",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e8ece9",
+}
+
+
+def render_page(template: str, **values: Any) -> str:
+    pages = Environment(loader=PackageLoader("edgeleaf.pages", "."), autoescape=True)
+    return pages.get_template(template).render(**values)
+
+
+def svg(draw: Callable[[Axes], None], height: float) -> str:
+    """The plot, in base64."""
+    with mpl.rc_context(STYLE):
+        figure = Figure(figsize=(10, height), layout="constrained")
+        draw(figure.subplots())
+        image = io.BytesIO()
+        figure.savefig(image, format="svg", metadata={"Date": None})
+    return base64.b64encode(image.getvalue()).decode()
+
+
+def log_axis(axes: Axes) -> None:
+    axes.set_xscale("log")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())

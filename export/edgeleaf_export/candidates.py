@@ -1,0 +1,53 @@
+"""A graph in its final precision, written out and judged on the real engines."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from edgeleaf_export.evidence import Evidence
+from edgeleaf_export.gate import FAILED, Judgement
+from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.lockstep import affordable
+from edgeleaf_export.passes.equalize import equalize
+from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
+from edgeleaf_export.running import on_engine
+from edgeleaf_export.writers.onnx import write_onnx
+from edgeleaf_export.writers.openvino import write_openvino
+from edgeleaf_export.writers.tflite import write_tflite
+
+CALIBRATION = 192  # photos, or fewer where the tensors are large
+
+# Engine -> the contents of its files, given a graph and whether float weights are stored as float16.
+WRITERS: dict[str, Callable[[Graph, bool], list[bytes]]] = {
+    "litert": lambda graph, half: [write_tflite(graph, half)],
+    "openvino": lambda graph, half: list(write_openvino(graph, half)),
+    "onnxruntime": lambda graph, half: [write_onnx(graph, half)],
+}
+Stage = tuple[str, Graph]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    name: str
+    stages: tuple[Stage, ...]  # how it was made; the last is the model
+    answers: dict[str, Array]  # each engine's, on the gate's views
+
+    @property
+    def graph(self) -> Graph:
+        return self.stages[-1][1]
+
+    def judgement(self, evidence: Evidence, tried: int) -> Judgement:
+        """That of the engine on which it does worst."""
+        each = [evidence.judge(logits, tried) for logits in self.answers.values()]
+        return max(each, key=lambda one: (one.verdict == FAILED, not one.safe, one.drop.points))
+
+
+def answers_on(engines: Iterable[str], graph: Graph, half: bool, evidence: Evidence) -> dict[str, Array]:
+    runners = {engine: on_engine(engine, WRITERS[engine](graph, half)) for engine in engines}
+    return dict(zip(runners, evidence.sit(graph, list(runners.values())), strict=True)) if runners else {}
+
+
+def ready_for_int8(graph: Graph, evidence: Evidence) -> tuple[Graph, Array]:
+    """The graph, equalized, and the photos to calibrate it on."""
+    count = CALIBRATION if evidence.labelled else len(evidence.splits.train)
+    photos = affordable(graph, evidence.calibration(graph, count))
+    return equalize(suit_int8_kernels(graph), photos), photos

@@ -1,0 +1,117 @@
+"""From a reference graph to the model that ships, or a BudgetError."""
+
+import logging
+from dataclasses import dataclass
+
+from edgeleaf_export.candidates import Candidate, Stage, answers_on, ready_for_int8
+from edgeleaf_export.evidence import Evidence
+from edgeleaf_export.gate import FAILED
+from edgeleaf_export.graph import Graph
+from edgeleaf_export.options import FORMATS, Options
+from edgeleaf_export.passes.raw_input import read_raw_input
+from edgeleaf_export.passes.simplify import simplify
+from edgeleaf_export.quantization.quantize import quantize
+from edgeleaf_export.quantization.sensitivity import most_sensitive_first
+from edgeleaf_export.search import Search, Tools
+from edgeleaf_runtime.errors import BudgetError
+
+log = logging.getLogger(__name__)
+
+FLOAT_SHARES = (0.03, 0.1, 0.3)  # of the layers, kept in float in turn when int8 loses too much
+SENSITIVITY_PHOTOS = 24
+
+
+@dataclass(frozen=True)
+class Compiled:
+    chosen: Candidate  # with the answers of every engine asked for
+    candidates: list[Candidate]  # all that were judged
+    pruned: bool
+
+
+def compile_model(
+    evidence: Evidence, options: Options, tools: Tools, student: Graph | None = None
+) -> Compiled:
+    start: Stage = ("Exact rewrites", _rewritten(evidence.reference, options))
+    search = Search(
+        evidence, options, tools, ("Pretrained student", _rewritten(student, options)) if student else start
+    )
+    finalists = search.finalists() if options.prune != "off" or options.sparsity or student else []
+    # An open search may decline to prune. A ratio, a limit or a student was asked for, and must be met.
+    optional = options.may_stay_whole and not student
+    for finalist in search.ranked(finalists, only_safe=optional):
+        log.info("Checking %s on each engine", finalist.name)
+        checked = on_every_engine(finalist, evidence, options)
+        if checked.judgement(evidence, len(finalists)).verdict != FAILED:
+            return Compiled(checked, finalists, pruned=True)
+    if optional or not finalists:
+        if finalists:
+            log.info("Nothing smaller is safely within the budget, so the model will not be pruned")
+        chosen = _convert("Unpruned", (start,), evidence, options)
+        return Compiled(chosen, [*finalists, chosen], pruned=False)
+    best = min(finalists, key=lambda each: each.judgement(evidence, 1).drop.points)
+    chosen = _convert(f"{best.name}, again", best.stages[:-1], evidence, options)
+    return Compiled(chosen, [*finalists, chosen], pruned=True)
+
+
+def check_stored(graph: Graph, evidence: Evidence, options: Options) -> Compiled:
+    """A model that was searched for earlier goes through the same gate."""
+    log.info("Checking the stored model on each engine")
+    candidate = on_every_engine(
+        Candidate("Stored", (("Stored search result", graph),), {}), evidence, options
+    )
+    judgement = candidate.judgement(evidence, 1)
+    if judgement.verdict == FAILED:
+        raise BudgetError(f"The stored model {judgement.cause}. Raise --max-drop, or use --prune off.")
+    return Compiled(candidate, [candidate], pruned=True)
+
+
+def _rewritten(graph: Graph, options: Options) -> Graph:
+    return read_raw_input(simplify(graph)) if options.precision == "int8" else simplify(graph)
+
+
+def on_every_engine(candidate: Candidate, evidence: Evidence, options: Options) -> Candidate:
+    engines = [FORMATS[name] for name in options.formats]
+    missing = [engine for engine in engines if engine not in candidate.answers]
+    answers = candidate.answers | answers_on(
+        missing, candidate.graph, options.precision == "float16", evidence
+    )
+    return Candidate(candidate.name, candidate.stages, {engine: answers[engine] for engine in engines})
+
+
+def _convert(name: str, stages: tuple[Stage, ...], evidence: Evidence, options: Options) -> Candidate:
+    """The last stage in its final precision. If int8 fails the gate, its most sensitive layers stay in float."""
+    graph = stages[-1][1]
+
+    def attempt(stage: Stage) -> tuple[Candidate, str]:
+        log.info("Checking the %s model on each engine", stage[0])
+        candidate = on_every_engine(Candidate(name, (*stages, stage), {}), evidence, options)
+        judgement = candidate.judgement(evidence, 1)
+        return candidate, judgement.cause if judgement.verdict == FAILED else ""
+
+    if options.precision != "int8":
+        candidate, fault = attempt((options.precision, graph))
+    else:
+        log.info("Equalizing and quantizing")
+        equalized, photos = ready_for_int8(graph, evidence)
+        candidate, fault = attempt(("int8", quantize(equalized, photos)))
+        # Float layers cannot win back what pruning lost.
+        if (
+            fault
+            and evidence.judge(answers_on(["litert"], graph, False, evidence)["litert"]).verdict != FAILED
+        ):
+            ranked = most_sensitive_first(equalized, candidate.graph, photos[:SENSITIVITY_PHOTOS])
+            for count in sorted({max(round(share * len(ranked)), 1) for share in FLOAT_SHARES}):
+                log.info("It %s. Keeping the %d most sensitive layers in float", fault, count)
+                candidate, fault = attempt(("mostly int8", quantize(equalized, photos, ranked[:count])))
+                if not fault:
+                    break
+    if fault:
+        advice = (
+            "prune less, give more photos, or raise --effort"
+            if len(stages) > 1
+            else "leave out --int8 and --fp16"
+        )
+        raise BudgetError(
+            f"The best model {fault}, so no package was written. Raise --max-drop, or {advice}."
+        )
+    return candidate

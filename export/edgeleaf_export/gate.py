@@ -1,0 +1,135 @@
+"""The one gate: does a model stay within the accuracy budget of its reference?
+
+Counting errors on a few hundred photos is mostly noise, so the drop is estimated from two smooth signs:
+
+- The divergence needs no labels. A changed answer costs the gap between the reference's probabilities for the
+  two answers, and the true drop cannot be much further from that than the share of answers that change.
+- The labels give each photo a soft score from the true class's margin, which moves before the answer flips.
+
+The first is the prior and the second the evidence. So a faithful model is judged on its divergence, and one
+that was retrained, and differs more, on what the labels say.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from edgeleaf_export.graph import Array
+from edgeleaf_export.running import softmax
+
+MET = "met"
+LIKELY_MET = "likely met: too few photos to prove it"
+FAILED = "failed"
+
+CLEAN = "clean"  # the kind of a photo as it was taken, or retaken in the same conditions
+UNKNOWN = -1  # the true class of a photo with no label
+SOFTNESS = 0.5  # in the reference's logits: answers closer than this to a tie count in part
+# Points allowed beyond the budget. One class, or one kind of degradation, rests on far fewer photos.
+CLASS_ALLOWANCE = 4.0
+FIELD_ALLOWANCE = 2.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Held-out views, and what the reference makes of each."""
+
+    reference: Array  # logits [views, classes]
+    truth: Array
+    photo: Array  # which photo a view came from: views of one photo are not independent evidence
+    kind: Array  # CLEAN, or a degradation's name
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A drop and its standard error, in points."""
+
+    points: float
+    error: float
+
+    def bound(self, errors: float) -> float:
+        return self.points + errors * self.error
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: str
+    cause: str  # why it failed, or why it is not safe to choose
+    safe: bool  # within budget even after allowing for being the pick of several
+    drop: Estimate
+    changed: float  # percent of clean answers
+    divergence: float  # mean total variation from the reference's probabilities, in percent
+    classes: dict[str, Estimate]
+    field: dict[str, Estimate]
+
+
+def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, tried: int = 1) -> Judgement:
+    """`tried` is how many models these same photos choose between."""
+    logits = np.nan_to_num(logits, nan=0.0, neginf=-100.0)
+    clean = trial.kind == CLEAN
+    # A model that is only more or less confident than its reference has lost nothing.
+    logits = logits * _lead(trial.reference[clean]) / max(_lead(logits[clean]), 1e-6)
+    before, after = softmax(trial.reference), softmax(logits)
+    answers = logits.argmax(1)
+    changed = answers != trial.reference.argmax(1)
+    divergence = np.abs(before - after).sum(1) / 2
+    cost = before.max(1) - before[np.arange(len(answers)), answers]
+    loss = _soft_score(trial.reference, trial.truth) - _soft_score(logits, trial.truth)
+
+    def estimate(views: Array) -> Estimate:
+        photos = np.unique(trial.photo[views], return_inverse=True)[1]
+        count = int(photos.max()) + 1
+        spread = (changed[views].mean() + divergence[views].mean() + 1 / count) / 4
+        prior = Estimate(100 * float(cost[views].mean()), 100 * float(spread))
+        if (trial.truth[views] == UNKNOWN).any():
+            return prior
+        each = np.bincount(photos, loss[views]) / np.bincount(photos)
+        # One more photo that is wholly lost keeps a few agreeing photos from looking like proof.
+        error = np.sqrt(each.var() / count + 1 / count**2)
+        return _combine(prior, Estimate(100 * float(each.mean()), 100 * float(error)))
+
+    drop = estimate(clean)
+    classes = {
+        label: estimate(views)
+        for index, label in enumerate(labels)
+        if (views := clean & (trial.truth == index)).any()
+    }
+    field = {str(kind): estimate(trial.kind == kind) for kind in np.unique(trial.kind[~clean])}
+
+    def fault(overall: float, each: float) -> str:
+        """The first limit passed, with estimates moved up by this many standard errors."""
+        limits = [("overall", drop, overall, budget)]
+        limits += [(f"on {name}", value, each, budget + CLASS_ALLOWANCE) for name, value in classes.items()]
+        limits += [(f"under {name}", value, each, budget + FIELD_ALLOWANCE) for name, value in field.items()]
+        for where, value, errors, limit in limits:
+            if not value.bound(errors) <= limit:
+                return f"loses an estimated {value.points:.1f} ± {value.error:.1f} points {where} (limit {limit:g})"
+        return ""
+
+    # Among many classes and kinds one always looks bad by chance, so only a clear excess fails.
+    failure = fault(0, -1.5)
+    # The best of several looks better than it is, by about the expected maximum of that many errors.
+    doubt = failure or fault(float(ndtri(1 - 1 / (2 * tried + 2))), -0.5)
+    labelled = (trial.truth != UNKNOWN).all()
+    proven = labelled and not doubt and drop.bound(float(ndtri(1 - 0.05 / tried))) <= budget
+    verdict = FAILED if failure else MET if proven else LIKELY_MET
+    rates = (100 * float(values[clean].mean()) for values in (changed, divergence))
+    return Judgement(verdict, doubt, not doubt, drop, next(rates), next(rates), classes, field)
+
+
+def _lead(logits: Array) -> float:
+    top = np.sort(logits, axis=1)
+    return float(np.median(top[:, -1] - top[:, -2]))
+
+
+def _soft_score(logits: Array, truth: Array) -> Array:
+    true = np.arange(logits.shape[1]) == truth[:, None]
+    margin = np.where(true, logits, 0).sum(1) - np.where(true, -np.inf, logits).max(1)
+    return np.asarray(expit(margin / SOFTNESS))
+
+
+def _combine(first: Estimate, second: Estimate) -> Estimate:
+    weights = np.array([first.error, second.error]) ** -2.0
+    return Estimate(
+        float(weights @ [first.points, second.points] / weights.sum()), float(weights.sum() ** -0.5)
+    )

@@ -1,0 +1,51 @@
+"""What recovery trains on: augmented photos, each with the reference's answer for it and its label."""
+
+import logging
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from edgeleaf_export.evidence import Evidence
+from edgeleaf_export.graph import Array
+from edgeleaf_export.recovery import Batches
+from edgeleaf_export.running import softmax
+from edgeleaf_export.views import AUGMENTED, View, balanced
+from edgeleaf_runtime.manifest import Resize
+
+log = logging.getLogger(__name__)
+
+BATCH = 32
+TEMPERATURE = 2.0  # softens the reference's answers, which are near certain on photos that it was trained on
+LABEL_SHARE = 0.5
+
+
+class Lessons:
+    def __init__(self, evidence: Evidence, count: int) -> None:
+        samples = balanced(evidence.splits.train, count)
+        log.info("Running the reference on %d training photos", len(samples))
+        # The reference sees the photo as it was taken. The student must give that answer however the photo
+        # is degraded, so it learns the reference's knowledge and not its fragility.
+        self.views = [View(sample) for sample in samples]
+        self.logits = evidence.answers(self.views)
+        truth = np.eye(len(evidence.labels), dtype=np.float32)[[sample.truth for sample in samples]]
+        self._targets = LABEL_SHARE * truth + (1 - LABEL_SHARE) * softmax(self.logits / TEMPERATURE)
+        self._samples = [replace(sample, load=cache(sample.load)) for sample in samples]
+
+    def batches(self, size: Resize, seed: int) -> Batches:
+        count = len(self._samples)
+
+        @cache
+        def order(epoch: int) -> Array:
+            return np.random.default_rng([seed, epoch]).permutation(count)
+
+        def batch(step: int) -> tuple[Array, Array]:
+            turns = range(step * BATCH, (step + 1) * BATCH)
+            chosen = [order(turn // count)[turn % count] for turn in turns]
+            views = (
+                View(self._samples[at], AUGMENTED, (seed << 32) + turn)
+                for at, turn in zip(chosen, turns, strict=True)
+            )
+            return np.stack([view.pixels(size) for view in views]), self._targets[chosen]
+
+        return batch

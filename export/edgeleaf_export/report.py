@@ -1,0 +1,61 @@
+"""What an export found: report.json, as types. Accuracies are percent, and drops percentage points."""
+
+from dataclasses import dataclass
+
+from edgeleaf_export.gate import Judgement
+from edgeleaf_export.statistics import Drop
+
+
+@dataclass(frozen=True)
+class Score:
+    """Counted on test photos, beside the reference."""
+
+    photos: int
+    reference_accuracy: float
+    accuracy: float
+    agreement: float
+    drop: Drop
+
+
+@dataclass(frozen=True)
+class EngineResult:
+    engine: str
+    gate: Judgement
+    test: Score | None
+    reference_ms: float
+    ms: float
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One model on LiteRT: a stage on the way to the package, or a candidate for it."""
+
+    name: str
+    side: int  # of its input, in pixels
+    mb: float
+    multiply_adds: int
+    ms: float
+    accuracy: float | None  # on validation photos
+    gate: Judgement | None = None  # candidates have one
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    inside: str  # what the package holds, in words
+    precision: str
+    verdict: str
+    max_drop: float
+    measured: bool  # whether the gate had labelled photos
+    recorded: str | None  # where the test scores come from, if not from this export
+    mb: float
+    zipped_mb: float
+    reference_mb: float
+    engines: list[EngineResult]
+    classes: dict[str, Score]  # on the first engine
+    float_layers: list[str]
+    stages: list[Profile]
+    candidates: list[Profile]
+    chosen: str  # the name of the candidate that is in the package
+    licence: str
+    notes: list[str]

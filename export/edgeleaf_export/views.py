@@ -1,0 +1,86 @@
+"""Photos as the compiler sees them: made on demand, at whatever size a model wants."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from edgeleaf_export.degradations import FIELD, augment, retake
+from edgeleaf_export.gate import CLEAN
+from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.running import WORKERS
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.photo import Pixels, prepare
+
+WORKING = Resize(256, 256)  # photos are altered at this size, whatever the camera's
+CHUNK = 512  # views in memory at once
+RETAKE, AUGMENTED = "retake", "augmented"
+
+
+@dataclass(frozen=True)
+class Sample:
+    load: Callable[[Resize], Pixels]
+    truth: int  # index into the model's labels
+    stamp: str  # changes when the photo does
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: Sequence[Sample]  # calibrates and recovers
+    val: Sequence[Sample]  # chooses
+    test: Sequence[Sample]  # read once, for the report
+
+
+@dataclass(frozen=True)
+class View:
+    sample: Sample
+    kind: str = CLEAN
+    seed: int = 0
+
+    def pixels(self, size: Resize) -> Pixels:
+        if self.kind == CLEAN:
+            return self.sample.load(size)
+        image, random = Image.fromarray(self.sample.load(WORKING)), np.random.default_rng(self.seed)
+        if self.kind == AUGMENTED:
+            return prepare(augment(image, random, (size.width, size.height)), size)
+        return prepare((retake if self.kind == RETAKE else FIELD[self.kind])(image, random), size)
+
+
+def input_of(graph: Graph) -> Resize:
+    return Resize(graph.height, graph.width)
+
+
+def render(views: Sequence[View], size: Resize) -> Array:
+    with ThreadPoolExecutor(WORKERS) as pool:
+        return np.stack(list(pool.map(lambda view: view.pixels(size), views)))
+
+
+def over(views: Sequence[View], size: Resize, run: Callable[[Array], Array]) -> Array:
+    """`run` on every view, in flat memory."""
+    return np.concatenate([run(render(views[at : at + CHUNK], size)) for at in range(0, len(views), CHUNK)])
+
+
+def fingerprint(views: Sequence[View]) -> str:
+    listed = [(view.sample.stamp, view.sample.truth, view.kind, view.seed) for view in views]
+    return hashlib.sha256(repr(listed).encode()).hexdigest()
+
+
+def balanced(samples: Sequence[Sample], count: int, seed: int = 0) -> list[Sample]:
+    """Up to `count` samples, taking the classes in turn so that the rare ones are there."""
+    shuffled = [samples[index] for index in np.random.default_rng(seed).permutation(len(samples))]
+    seen: dict[int, int] = {}
+    turns = []
+    for sample in shuffled:
+        seen[sample.truth] = seen.get(sample.truth, 0) + 1
+        turns.append(seen[sample.truth])
+    return [shuffled[index] for index in np.argsort(turns, kind="stable")[:count]]
+
+
+def field_mix(samples: Sequence[Sample], count: int, seed: int = 0) -> list[View]:
+    """Views for calibrating and refitting: every other one is augmented."""
+    chosen = balanced(samples, count, seed)
+    kinds = [AUGMENTED if index % 2 or index >= len(chosen) else CLEAN for index in range(count)]
+    return [View(chosen[index % len(chosen)], kind, seed * count + index) for index, kind in enumerate(kinds)]

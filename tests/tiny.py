@@ -1,0 +1,129 @@
+"""Small models and photo sets, built in code."""
+
+import numpy as np
+from PIL import Image
+
+from edgeleaf_export.graph import INPUT, Graph, Layer, affine
+
+LABELS = ("blight", "healthy", "rust")
+COLOURS = {"blight": (120, 90, 60), "healthy": (60, 150, 60), "rust": (190, 110, 40)}
+SIDE = 32
+
+
+class Builder:
+    """Layers with seeded random weights. Each method returns the new layer's name."""
+
+    def __init__(self, seed=0, side=SIDE):
+        self.random, self.side = np.random.default_rng(seed), side
+        self.layers = [Layer(INPUT, "input"), affine("norm", INPUT, np.full(3, 1 / 60), [-2.1, -2.0, -1.8])]
+
+    def shape(self, name):
+        return Graph(self.side, self.side, tuple(self.layers)).shapes[name]
+
+    def add(self, op, *inputs, **fields):
+        self.layers.append(Layer(f"{op}{len(self.layers)}", op, inputs, **fields))
+        return self.layers[-1].name
+
+    def _weighted(self, op, source, shape, stride, activation):
+        size = shape[1]
+        weight = self.random.normal(0, (1.5 / np.prod(shape[1:])) ** 0.5, shape).astype(np.float32)
+        bias = self.random.normal(0, 0.2, shape[0]).astype(np.float32)
+        window = {"kernel": (size, size), "stride": (stride, stride), "pads": (size // 2,) * 4}
+        return self.add(op, source, weight=weight, bias=bias, activation=activation, **window)
+
+    def conv(self, source, channels, size=1, stride=1, activation=""):
+        return self._weighted(
+            "conv", source, (channels, size, size, self.shape(source)[2]), stride, activation
+        )
+
+    def depthwise(self, source, size=1, stride=1, activation=""):
+        return self._weighted("depthwise", source, (self.shape(source)[2], size, size, 1), stride, activation)
+
+    def dense_layer(self, source, growth=16):
+        narrow = self.conv(self.depthwise(source, activation="relu"), 32, activation="relu")
+        return self.add("concat", source, self.conv(narrow, growth, 3))
+
+    def residual(self, source, activation=""):
+        wide = self.depthwise(self.conv(source, 48, activation="relu6"), 3, activation="relu6")
+        return self.add("add", source, self.conv(wide, self.shape(source)[2]), activation=activation)
+
+    def gate(self, source):
+        squeezed = self.conv(self.add("mean", source), 8, activation="relu")
+        return self.add("mul", source, self.conv(squeezed, self.shape(source)[2], activation="relu6"))
+
+    def transition(self, source, channels=32):
+        narrow = self.conv(self.depthwise(source, activation="relu"), channels)
+        return self.add("avgpool", narrow, kernel=(2, 2), stride=(2, 2))
+
+    def maxpool(self, source):
+        return self.add("maxpool", source, kernel=(3, 3), stride=(2, 2), pads=(1, 1, 1, 1))
+
+    def finish(self, source, classes=3):
+        self.conv(self.add("mean", source), classes)
+        return Graph(self.side, self.side, ()).with_layers(self.layers)
+
+
+def dense_net(seed=0):
+    net = Builder(seed)
+    x = net.maxpool(net.conv("norm", 32, 3, 2, "relu"))
+    x = net.transition(net.dense_layer(net.dense_layer(x)))
+    return net.finish(net.depthwise(net.dense_layer(net.dense_layer(x)), activation="relu"))
+
+
+def mobile_net(seed=0):
+    net = Builder(seed)
+    x = net.residual(net.residual(net.conv(net.conv("norm", 16, 3, 2, "relu6"), 32)))
+    return net.finish(net.conv(net.residual(net.conv(net.gate(x), 32, 3, 2)), 64, activation="relu"))
+
+
+def leaf(label, seed, side=48):
+    """A blotchy photo whose colour gives its class. No two look like copies."""
+    random = np.random.default_rng([seed, *label.encode()])
+    blotches = Image.fromarray(random.integers(70, 186, (8, 8), np.uint8)).resize((side, side), Image.BICUBIC)
+    pixels = np.asarray(blotches, float)[..., None] - 128 + COLOURS.get(label, (90, 90, 200))
+    return Image.fromarray(np.clip(pixels + random.normal(0, 6, (side, side, 3)), 0, 255).astype(np.uint8))
+
+
+def pixels(count, seed=0, side=SIDE):
+    return np.stack(
+        [np.asarray(leaf(LABELS[index % 3], seed * 1000 + index, side)) for index in range(count)]
+    )
+
+
+def write_photos(folder, labels=LABELS, counts=(24, 20, 8)):
+    for number, (split, count) in enumerate(zip(("train", "val", "test"), counts, strict=True)):
+        for label in labels:
+            (folder / split / label).mkdir(parents=True)
+            for index in range(count):
+                leaf(label, number * 1000 + index).save(folder / split / label / f"{index}.png")
+    return folder
+
+
+def taught(graph):
+    """The graph with a classifier that knows the three classes."""
+    from edgeleaf_export.pruning.refit import ridge
+    from edgeleaf_export.pruning.trunks import ending_at
+    from edgeleaf_export.running import pooled
+
+    last = graph[graph.output.inputs[0]].inputs[0]
+    features = pooled(graph, [last])(pixels(120, seed=9))
+    return ending_at(graph, last, *ridge(features, 8 * np.eye(3, dtype=np.float32)[np.arange(120) % 3], 10))
+
+
+def write_package(folder):
+    """A real int8 package of a small DenseNet."""
+    from edgeleaf_export.packaging import package_files
+    from edgeleaf_export.passes.equalize import equalize
+    from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
+    from edgeleaf_export.passes.raw_input import read_raw_input
+    from edgeleaf_export.quantization.quantize import quantize
+    from edgeleaf_runtime.engines import ENGINES
+    from edgeleaf_runtime.manifest import Manifest, Resize
+
+    reference, photos, size = taught(dense_net()), pixels(48), Resize(SIDE, SIDE)
+    graph = quantize(equalize(suit_int8_kernels(read_raw_input(reference)), photos), photos)
+    manifest = Manifest("tiny", LABELS, size, size, "int8", "Apache-2.0", provenance={"max_drop": 1.0})
+    for name, content in package_files(graph, reference, manifest, ENGINES).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
