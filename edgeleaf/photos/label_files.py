@@ -21,7 +21,9 @@ def read_labels(path: str | os.PathLike[str]) -> tuple[str, ...]:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
         text = path.read_text(encoding="utf-8-sig").strip()
         is_json = path.suffix.lower() == ".json" or text.startswith(("{", "["))
-        labels = tuple(label.strip() for label in (_from_json(text) if is_json else _from_lines(text)))
+        labels = tuple(
+            " ".join(label.split()) for label in (_from_json(text) if is_json else _from_lines(text))
+        )
         if not labels or not all(labels):
             raise ValueError("a label is empty" if labels else "it is empty")
         key, times = Counter(map(name_key, labels)).most_common(1)[0]

@@ -69,6 +69,7 @@ def test_a_near_miss_is_named(classes, labels, message):
         "1. Healthy\n2. Café rust\n3. রোগ\n",
         "2:রোগ\n0\tHealthy\n1,Café rust\n",
         json.dumps(LABELS),
+        json.dumps(["Healthy", "Café\nrust", "রোগ"]),
         json.dumps({"2": "রোগ", "0": "Healthy", "1": "Café rust"}),
         "\ufeff" + json.dumps({"Café rust": 1, "Healthy": 0, "রোগ": 2}, indent=2),
     ],
