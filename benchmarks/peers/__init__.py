@@ -1,0 +1,1 @@
+"""edgeleaf beside its peers, on the same models and photos. See docs/benchmarks.md."""

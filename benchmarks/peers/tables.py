@@ -1,0 +1,119 @@
+"""The results as Markdown, between the marker comments of a page."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import groupby
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from benchmarks.peers.cases import AVX2
+from benchmarks.peers.work import Record
+
+ENGINE_TITLES = {
+    "litert": "LiteRT",
+    "openvino": "OpenVINO",
+    "onnxruntime": "ONNX Runtime",
+    AVX2: "OpenVINO, AVX2",
+}
+# Heading: the path to the figure, and how it is shown.
+COLUMNS = {
+    "Input px": ("input_px", ".0f"),
+    "MB": ("bytes", ".2f"),
+    "Val %": ("val.accuracy", ".1f"),
+    "Test %": ("test.accuracy", ".1f"),
+    "Test drop": ("test.drop", "z.2f"),
+    "Both %": ("both.accuracy", ".1f"),
+    "Both drop": ("both.drop", "z.2f"),
+    "Agree %": ("both.agreement", ".1f"),
+    "p50 ms": ("p50_ms", ".2f"),
+    "p90 ms": ("p90_ms", ".2f"),
+    "x stock": ("times_stock", ".2f"),
+    "x float": ("times_reference", ".2f"),
+}
+BUILD_COLUMNS = {
+    "Seconds": "seconds",
+    "Cores": "cores",
+    "Peak MB": "peak_memory_mb",
+    "Exit code": "exit_code",
+}
+MARKED = re.compile(r"(<!-- (\w+) ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def rewrite(page: Path, results: Record) -> None:
+    """Fill each `<!-- TABLE CASE -->` ... `<!-- end -->`."""
+
+    def fill(marked: re.Match[str]) -> str:
+        start, table, case, end = marked.groups()
+        lines = list(TABLES[table](results[case])) if case in results else []
+        return f"{start}\n{_markdown(lines) if lines[1:] else 'Not measured.'}\n\n{end}"
+
+    page.write_text(MARKED.sub(fill, page.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+def _markdown(lines: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(line)} |" for line in [lines[0], ["---"] * len(lines[0]), *lines[1:]])
+
+
+def _title(row: Record) -> str:
+    return str(row["title"]) + ("" if row["seed"] is None else f", seed {row['seed']}")
+
+
+def _cells(figures: list[Record]) -> Iterator[str]:
+    """Each column's mean over `figures`."""
+    for path, style in COLUMNS.values():
+        values: list[Any] = [
+            reduce(lambda at, key: at.get(key, {}), path.split("."), each) for each in figures
+        ]
+        yield "" if {} in values else format(mean(values) / (1e6 if path == "bytes" else 1), style)
+
+
+def _comparison(case: Record) -> Iterator[list[str]]:
+    yield ["Engine", "Model", *COLUMNS]
+    for engine, engine_title in ENGINE_TITLES.items():
+        for title, group in groupby(case["rows"].values(), lambda row: row["title"]):
+            rows = list(group)
+            measured = [row for row in rows if engine in row["engines"]]
+            yield from ([engine_title, _title(row), *_cells([row["engines"][engine]])] for row in measured)
+            if len(measured) > 1:
+                name = f"**{title}, mean of {len(measured)} of {len(rows)} seeds**"
+                yield [engine_title, name, *_cells([row["engines"][engine] for row in measured])]
+    for row in case["rows"].values():
+        if row["build"]["exit_code"]:
+            yield ["", f"{_title(row)}: budget not met, no package", *[""] * len(COLUMNS)]
+
+
+def _degraded(case: Record) -> Iterator[list[str]]:
+    rows = [row for row in case["rows"].values() if "degraded" in row]
+    yield [
+        "Kind",
+        "Trained on",
+        "Reference %",
+        *(f"Seed {row['seed']} %" for row in rows),
+        "Mean drop",
+        "Worst drop",
+    ]
+    for kind, first in rows[0]["degraded"].items() if rows else ():
+        scores = [row["degraded"][kind] for row in rows]
+        accuracies = [first["accuracy"] + first["drop"], *(score["accuracy"] for score in scores)]
+        drops = [score["drop"] for score in scores]
+        figures = (f"{value:z.1f}" for value in (*accuracies, mean(drops), max(drops)))
+        yield [kind, "yes" if first["trained_on"] else "no", *figures]
+
+
+def _builds(case: Record) -> Iterator[list[str]]:
+    yield ["Step", *BUILD_COLUMNS, "Float val %"]
+    for row in case["rows"].values():
+        costs = (f"{row['build'][key]:.0f}" for key in BUILD_COLUMNS.values())
+        yield [_title(row), *costs, str(row["build"].get("val_accuracy", ""))]
+
+
+def _setting(case: Record) -> Iterable[list[str]]:
+    system = case["system"]
+    machine = [case["hardware"], f"{system['cores']} cores", system.get("int8 instructions"), system["os"]]
+    versions = ", ".join(f"{name} {version}" for name, version in case["versions"].items())
+    return [["Machine", "Versions"], [", ".join(filter(None, machine)), versions]]
+
+
+TABLES = {"comparison": _comparison, "degraded": _degraded, "builds": _builds, "setting": _setting}
