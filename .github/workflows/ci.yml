@@ -1,0 +1,35 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    env:
+      PHOTOS_URL: ${{ vars.EDGELEAF_TEST_DATA_URL }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11" # the last that tflite-runtime 2.14 has a wheel for
+      - name: Fetch the leaf photos
+        run: |
+          if [ -z "$PHOTOS_URL" ]; then
+            echo "::error::Set the repository variable EDGELEAF_TEST_DATA_URL (docs/development.md)."
+            exit 1
+          fi
+          mkdir "$RUNNER_TEMP/photos"
+          curl --fail --location --retry 3 --silent --show-error --output "$RUNNER_TEMP/photos.tar" "$PHOTOS_URL"
+          tar -xf "$RUNNER_TEMP/photos.tar" -C "$RUNNER_TEMP/photos"
+          echo "EDGELEAF_TEST_DATA=$RUNNER_TEMP/photos" >> "$GITHUB_ENV"
+      # As root, because the tests make network namespaces and start an sshd.
+      - run: sudo -E env "PATH=$PATH" bash .ci/run
