@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from benchmarks.peers.building import discard
+from benchmarks.peers.cases import CASES
+from benchmarks.peers.scoring import compare
+from benchmarks.peers.tables import rewrite
+from benchmarks.peers.unseen import UNSEEN
+from benchmarks.peers.work import Work
+from edgeleaf_export.degradations import FIELD
+from edgeleaf_export.drawn_leaves import draw_leaves
+
+
+def test_drop_and_agreement_are_counted_against_the_reference():
+    figures = compare(
+        given=np.array([0, 0, 0, 1]), expected=np.array([0, 1, 2, 1]), truth=np.array([0, 1, 2, 2])
+    )
+    assert figures == {"photos": 4, "accuracy": 25, "drop": 50, "agreement": 50}
+
+
+def test_a_mean_of_seeds_says_that_one_missed_its_budget(tmp_path):
+    def seed(number, milliseconds):
+        engines = {"litert": {"p50_ms": milliseconds}} if milliseconds else {}
+        return {
+            "title": "edgeleaf",
+            "seed": number,
+            "build": {"exit_code": 0 if engines else 3},
+            "engines": engines,
+        }
+
+    page = tmp_path / "page.md"
+    page.write_text("before\n<!-- comparison a-b -->\nstale\n<!-- end -->\nafter\n")
+    rewrite(page, {"a-b": {"rows": {"0": seed(0, 1.0), "1": seed(1, None), "2": seed(2, 2.0)}}})
+    text = page.read_text()
+    (mean,) = (line for line in text.splitlines() if "mean of 2 of 3 seeds" in line)
+    assert "| 1.50 |" in mean
+    assert "seed 1: budget not met" in text
+    assert text.startswith("before\n") and text.endswith("after\n") and "stale" not in text
+
+
+def test_discarding_a_row_takes_those_made_from_it_and_no_other(tmp_path):
+    case = CASES["densenet121-beans"]
+    for row in case.rows:
+        Work(tmp_path, case, row).folder.mkdir(parents=True)
+    discard(Work(tmp_path, case, case.row("reference")))
+    assert {path.name for path in (tmp_path / case.name).iterdir()} == {
+        "source",
+        "converter",
+        "edgeleaf-unpruned",
+    }
+
+
+@pytest.mark.parametrize("kind", UNSEEN)
+def test_an_unseen_degradation_is_unseen_seeded_and_changes_the_photo(kind):
+    photo = draw_leaves(1, seed=0)[0].resize((320, 240))
+    first, second = (np.asarray(UNSEEN[kind](photo, np.random.default_rng(0))) for _ in range(2))
+    assert kind not in FIELD
+    assert first.shape == (240, 320, 3) and np.array_equal(first, second)
+    assert not np.array_equal(first, photo)
