@@ -10,8 +10,7 @@ from edgeleaf.apk.tools import Tools
 from edgeleaf.files import whole_file
 from edgeleaf_runtime.manifest import TFLITE
 
-PHONES = ("arm64-v8a", "armeabi-v7a")
-NATIVE = {downloads.ENGINE: (*PHONES, "x86_64"), downloads.GPU: PHONES}  # x86_64 is for the emulator
+ARCHITECTURES = ("arm64-v8a", "armeabi-v7a")  # this engine's x86_64 build crashes on AVX-512
 MARK = "assets/built-by-edgeleaf"
 
 
@@ -37,8 +36,8 @@ def is_ours(path: Path) -> bool:
 
 
 def _add_native_libraries(apk: zipfile.ZipFile) -> None:
-    for artifact, architectures in NATIVE.items():
+    for artifact in downloads.LIBRARIES:
         with zipfile.ZipFile(artifact.fetch()) as aar:
             for name in aar.namelist():
-                if name.endswith(".so") and name.split("/")[1] in architectures:
+                if name.endswith(".so") and name.split("/")[1] in ARCHITECTURES:
                     apk.writestr("lib/" + name.removeprefix("jni/"), aar.read(name))

@@ -10,9 +10,8 @@ import android.net.Uri;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.IntBuffer;
 import org.edgeleaf.core.EncodedPhoto;
 import org.edgeleaf.core.LeafException;
 import org.edgeleaf.core.Picture;
@@ -72,31 +71,25 @@ public final class Pictures {
             if (bitmap == null || EncodedPhoto.isCutShortJpeg(file)) {
                 throw LeafException.unreadable("it is cut short or is not a photo", null);
             }
-            return asStored(bitmap, orientation(file));
+            return of(asStored(bitmap), orientation(file));
         } catch (OutOfMemoryError error) {
             throw LeafException.unreadable("it is too large for this phone's memory", error);
         }
     }
 
     /** getPixels converts a wide-gamut photo to sRGB, and Python, which trained the model, does not. */
-    private static Picture asStored(Bitmap bitmap, int orientation) {
+    private static Bitmap asStored(Bitmap bitmap) {
         if (bitmap.getConfig() != Bitmap.Config.ARGB_8888
                 || bitmap.getColorSpace() == null
                 || bitmap.getColorSpace().isSrgb()) {
-            return of(bitmap, orientation);
+            return bitmap;
         }
-        ByteBuffer bytes = ByteBuffer.allocate(bitmap.getByteCount()).order(ByteOrder.BIG_ENDIAN);
-        final IntBuffer rgba = bytes.asIntBuffer();
-        final int stride = bitmap.getRowBytes() / 4;
+        Buffer bytes = ByteBuffer.allocate(bitmap.getByteCount());
         bitmap.copyPixelsToBuffer(bytes);
-        return new Picture(bitmap.getWidth(), bitmap.getHeight(), orientation) {
-            @Override
-            public void row(int y, int[] argb) {
-                for (int x = 0; x < width; x++) {
-                    argb[x] = Integer.rotateRight(rgba.get(y * stride + x), 8);
-                }
-            }
-        };
+        Bitmap relabelled = Bitmap.createBitmap(bitmap.getWidth(), bitmap.getHeight(), Bitmap.Config.ARGB_8888);
+        relabelled.setPremultiplied(false);
+        relabelled.copyPixelsFromBuffer(bytes.rewind());
+        return relabelled;
     }
 
     private static int orientation(byte[] file) {

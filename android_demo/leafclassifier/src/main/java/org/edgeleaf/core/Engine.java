@@ -2,6 +2,7 @@ package org.edgeleaf.core;
 
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.tensorflow.lite.DataType;
 import org.tensorflow.lite.Interpreter;
@@ -27,14 +28,13 @@ public final class Engine implements AutoCloseable {
             interpreter.close();
             throw LeafException.damaged("the model does not match its manifest's input size and labels", null);
         }
-        input = ByteBuffer.allocateDirect(size.rgbBytes());
+        input = ByteBuffer.allocateDirect(size.rgbBytes()).order(ByteOrder.nativeOrder());
         output = new float[1][classes];
     }
 
     /** Returns the probabilities, which the next call overwrites. */
     public float[] run(byte[] rgb) {
-        ((Buffer) input).rewind();
-        input.put(rgb);
+        ((Buffer) input.put(rgb)).rewind();
         interpreter.run(input, output);
         return output[0];
     }

@@ -3,6 +3,7 @@ package org.edgeleaf.demo.bench;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,7 +53,7 @@ final class Job {
 
     ByteBuffer model(String name) throws IOException {
         byte[] bytes = read(name);
-        return ByteBuffer.allocateDirect(bytes.length).put(bytes);
+        return ByteBuffer.allocateDirect(bytes.length).order(ByteOrder.nativeOrder()).put(bytes);
     }
 
     private void add(String engine, ModelFile model, ByteBuffer reference) throws JSONException {

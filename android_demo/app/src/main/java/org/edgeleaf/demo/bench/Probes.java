@@ -3,6 +3,7 @@ package org.edgeleaf.demo.bench;
 import java.io.IOException;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -48,7 +49,7 @@ final class Probes {
             this.name = name;
             interpreter = new Interpreter(model, new Interpreter.Options().setNumThreads(1));
             int length = interpreter.getInputTensor(0).numBytes();
-            input = ByteBuffer.allocateDirect(length).put(Candidate.noise(length));
+            input = ByteBuffer.allocateDirect(length).order(ByteOrder.nativeOrder()).put(Candidate.noise(length));
         }
 
         @Override

@@ -1,0 +1,164 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import edgeleaf
+from android import vectors
+from android.desktop import run
+from android.dex import Dex
+from edgeleaf.apk import code, downloads, sources, tools
+from edgeleaf_runtime.errors import EdgeleafError, InputError
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_apk_is_signed_and_aligned(apk):
+    assert "(APK Signature Scheme v2): true" in run("apksigner", "verify", "-v", apk)
+    assert "Verification succes" in run("zipalign", "-c", "-v", "4", apk)
+
+
+def test_the_manifest_asks_only_for_the_camera(apk):
+    badging = run("aapt", "dump", "badging", apk)
+    assert re.findall(r"uses-permission: name='(.*?)'", badging) == ["android.permission.CAMERA"]
+    for line in (
+        "sdkVersion:'26'",
+        "targetSdkVersion:'35'",
+        "launchable-activity: name='org.edgeleaf.demo.Main",
+    ):
+        assert line in badging
+    assert "debuggable" not in badging  # it would slow the Java that the benchmark times
+
+
+def test_other_apps_cannot_start_a_benchmark(apk):
+    activities = run("aapt", "dump", "xmltree", apk, "AndroidManifest.xml").split("E: activity")[1:]
+    guarded = re.compile(r'exported\(\w+\)=\(type 0x12\)0x0\n|permission\(\w+\)="android.permission.DUMP"')
+    assert len(activities) == 3
+    assert ["MainActivity" in each for each in activities if not guarded.search(each)] == [True]
+
+
+def test_the_engine_and_the_uncompressed_model_are_inside(apk, colour_package):
+    with zipfile.ZipFile(apk) as archive:
+        for abi, elf_machine in (("arm64-v8a", 183), ("armeabi-v7a", 40)):
+            for library in ("jni", "gpu_jni"):
+                assert archive.read(f"lib/{abi}/libtensorflowlite_{library}.so")[18] == elf_machine
+        for name in ("assets/model.tflite", "resources.arsc"):
+            assert archive.getinfo(name).compress_type == zipfile.ZIP_STORED
+        assert archive.read("assets/model.tflite") == colour_package.read_bytes()
+
+
+def test_the_dex_has_no_invoke_custom_and_no_unresolved_reference(apk):
+    dex = Dex(apk)
+    assert not re.search("invoke-(custom|polymorphic)", dex.text)
+    assert not dex.missing_classes()
+    references = dex.member_references()
+    assert any("GpuDelegateFactory$Options" in owner for owner, _ in references)
+    assert not [each for each in references if not dex.has(*each)]
+    assert not dex.has("Lorg/tensorflow/lite/Interpreter;", "absent:()V")
+
+
+def test_a_lambda_fails_the_build(build_tools, tmp_path, monkeypatch):
+    source = tmp_path / "Lambda.java"
+    source.write_text("class Lambda { Runnable call = () -> {}; }")
+    monkeypatch.setattr(code, "java_files", list)
+    with pytest.raises(EdgeleafError, match="invokedynamic"):
+        code.dex(tools.Tools.find(), [source], tmp_path)
+
+
+def test_the_mango_apk_is_under_8_mb(build_tools, mango_package, tmp_path):
+    assert edgeleaf.android(mango_package, out=tmp_path / "mango.apk").apk.stat().st_size < 8_000_000
+
+
+def test_an_installed_wheel_builds_the_apk_and_the_project(build_tools, colour_package, tmp_path):
+    run(sys.executable, "-m", "uv", "build", "--wheel", "--out-dir", tmp_path, ROOT)
+    site = tmp_path / "site"
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    # Started in the unpacked wheel, Python imports that copy.
+    assert str(site) in run(
+        sys.executable, "-c", "from edgeleaf.apk.sources import ROOT; print(ROOT)", cwd=site
+    )
+    options = ["--out", "../-my app.apk", "--project", "../my project", "--json"]
+    written = json.loads(run(sys.executable, "-m", "edgeleaf", "android", colour_package, *options, cwd=site))
+
+    assert "Signer #1" in run("apksigner", "verify", "--print-certs", site / written["apk"])
+    project = site / written["project"]
+    assert (project / "app/src/main/assets/model.tflite").read_bytes() == colour_package.read_bytes()
+    for file in sources.java_files():
+        assert (project / file.relative_to(sources.ROOT)).read_bytes() == file.read_bytes()
+    app = (project / "app/build.gradle").read_text()
+    for line in (f"minSdk {sources.MIN_SDK}", f"targetSdk {sources.TARGET_SDK}", f"'{sources.APP_ID}'"):
+        assert line in app
+    assert "com.google.ai.edge.litert:litert:1.4" in (project / "leafclassifier/build.gradle").read_text()
+
+
+def test_the_default_name_stays_in_the_current_folder_and_is_rebuilt(build_tools, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("model.tflite").write_bytes(vectors.colour_model(name="../my <model>"))
+    assert (
+        edgeleaf.android("model.tflite").apk == edgeleaf.android("model.tflite").apk == Path("my-model.apk")
+    )
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.tflite", "my-model.apk"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"out": "theirs.apk"}, "was not built by edgeleaf"),
+        ({"out": "app.zip"}, "ends in .apk"),
+        ({"project": "."}, "not an empty folder"),
+        ({"project": "theirs.apk"}, "not an empty folder"),
+        ({"project": "new", "out": "new/app.apk"}, "cannot be inside"),
+    ],
+)
+def test_nothing_of_the_users_is_replaced(colour_package, tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    Path("theirs.apk").write_text("theirs")
+    with pytest.raises(InputError, match=message):
+        edgeleaf.android(colour_package, **options)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["theirs"]
+
+
+def test_a_damaged_package_gets_one_message(colour_package, tmp_path):
+    (tmp_path / "model.tflite").write_bytes(colour_package.read_bytes()[:-30])
+    command = [sys.executable, "-m", "edgeleaf", "android", "model.tflite"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "is damaged" in done.stderr
+
+
+def test_missing_tools_are_named(colour_package, tmp_path, monkeypatch):
+    monkeypatch.setattr(tools, "find_program", lambda name: None if name in ("aapt2", "zipalign") else name)
+    with pytest.raises(EdgeleafError, match=r"needs aapt2, zipalign\..*apt install aapt zipalign\."):
+        edgeleaf.android(colour_package, out=tmp_path / "app.apk")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_newest_tools_of_an_installed_sdk_are_used(build_tools, colour_package, tmp_path, monkeypatch):
+    sdk = tmp_path / "my sdk"
+    links = {f"build-tools/{version}/aapt2": shutil.which("aapt2") for version in ("9.0.0", "35.0.1")}
+    for name, target in (links | {"platforms/android-35/android.jar": downloads.ANDROID_8.fetch()}).items():
+        (sdk / name).parent.mkdir(parents=True)
+        (sdk / name).symlink_to(target)
+    monkeypatch.setattr(tools, "STUDIO_SDKS", ())
+    monkeypatch.delenv("ANDROID_SDK_ROOT", raising=False)
+    monkeypatch.setenv("ANDROID_HOME", str(sdk))
+    found = tools.Tools.find()
+    assert found.programs["aapt2"] == str(sdk / "build-tools/35.0.1/aapt2")
+    assert found.platform == sdk / "platforms/android-35/android.jar"
+    assert zipfile.is_zipfile(edgeleaf.android(colour_package, out=tmp_path / "app.apk").apk)
+
+
+def test_a_download_that_does_not_match_its_hash_is_not_kept(tmp_path, monkeypatch):
+    (tmp_path / "g/a/1").mkdir(parents=True)
+    (tmp_path / "g/a/1/a-1.jar").write_text("something else")
+    monkeypatch.setattr(downloads, "CENTRAL", tmp_path.as_uri())
+    monkeypatch.setenv("EDGELEAF_CACHE", str(tmp_path / "cache"))
+    with pytest.raises(EdgeleafError, match="does not match its hash"):
+        downloads.Artifact("g:a:1:jar", "0" * 64).fetch()
+    assert not list((tmp_path / "cache" / downloads.FOLDER).iterdir())
