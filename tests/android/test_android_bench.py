@@ -51,8 +51,8 @@ def test_a_phone_gives_the_desktops_answers(plug_in, desktop, tiny_package, tmp_
     data = tmp_path / "photos"
     for index, label in enumerate(classifier.labels):
         (data / label).mkdir(parents=True)
-        for number in range(3):
-            vectors.texture(320, 240, seed=3 * index + number).save(data / label / f"{number}.jpg")
+        for number in range(6):
+            vectors.texture(320, 240, seed=6 * index + number).save(data / label / f"{number}.jpg")
 
     options = {"runs": 10, "seconds": 0.1, "engine": "litert"}
     result = edgeleaf.bench(tiny_package, device=["android", "cpu"], serial="my phone", data=data, **options)
@@ -62,7 +62,7 @@ def test_a_phone_gives_the_desktops_answers(plug_in, desktop, tiny_package, tmp_
     on_cpu = [run for run in phone.raw.runs if run.engine == "litert"]
     assert [run.role for run in on_cpu] == ["reference", "package"]
     for ours, theirs, tolerance in zip(on_cpu, here.raw.runs, (1e-4, 0.05), strict=True):
-        assert len(ours.probabilities) == 3 * len(classifier.labels)
+        assert len(ours.probabilities) == len(phone.photos) > 0
         np.testing.assert_allclose(ours.probabilities, theirs.probabilities, atol=tolerance)
         assert ours.placement.startswith("CPU: XNNPACK")
     on_gpu = [run for run in phone.raw.runs if run.engine == "litert-gpu"]

@@ -1,6 +1,7 @@
 """The JUnit tests in jvm/, each reported as a test here. Screenshots are left in the run's folder."""
 
 import re
+from functools import cache
 
 import pytest
 
@@ -9,10 +10,12 @@ from android.desktop import JVM
 from edgeleaf.apk.sources import MIN_SDK, TARGET_SDK
 from edgeleaf_runtime import Classifier
 
-CLASSES = ("LibraryTest", "ScreenTest", "CameraTest")
+# Robolectric's camera cannot start a session on the oldest Android.
+CLASSES = {MIN_SDK: ("LibraryTest", "ScreenTest"), TARGET_SDK: ("LibraryTest", "ScreenTest", "CameraTest")}
 TESTS = [
-    f"{name}.{method}"
-    for name in CLASSES
+    (sdk, f"{name}.{method}")
+    for sdk, names in CLASSES.items()
+    for name in names
     for method in re.findall(r"@Test\s+public void (\w+)", (JVM / f"{name}.java").read_text())
 ]
 
@@ -25,15 +28,20 @@ def written_vectors(desktop, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=[MIN_SDK, TARGET_SDK], ids="api{}".format)
-def failures(request, desktop, apk, written_vectors, tmp_path_factory):
-    work = tmp_path_factory.mktemp(f"api{request.param}-")
-    return desktop.junit(work, apk, CLASSES, sdk=request.param, vectors=written_vectors)
+@pytest.fixture(scope="module")
+def failures_on(desktop, apk, written_vectors, tmp_path_factory):
+    @cache
+    def failures_on(sdk):
+        work = tmp_path_factory.mktemp(f"api{sdk}-")
+        return desktop.junit(work, apk, CLASSES[sdk], sdk=sdk, vectors=written_vectors)
+
+    return failures_on
 
 
-@pytest.mark.parametrize("name", TESTS)
-def test_junit(failures, name):
-    assert not failures[name], failures[name]
+@pytest.mark.parametrize(("sdk", "name"), TESTS)
+def test_junit(failures_on, sdk, name):
+    failure = failures_on(sdk)[name]
+    assert not failure, failure
 
 
 def test_the_library_gives_pythons_label_on_mango(desktop, apk, mango_package, real_photos, tmp_path):

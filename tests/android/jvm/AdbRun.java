@@ -41,7 +41,8 @@ public class AdbRun {
                 .putExtra(BatteryManager.EXTRA_LEVEL, 80)
                 .putExtra(BatteryManager.EXTRA_PLUGGED, BatteryManager.BATTERY_PLUGGED_USB)
                 .putExtra(BatteryManager.EXTRA_TEMPERATURE, 315));
-        Robolectric.buildActivity(AdbBenchActivity.class, new Intent().putExtra("job", System.getProperty("job"))).setup();
+        Intent start = new Intent().putExtra("job", System.getProperty("job"));
+        Robolectric.buildActivity(AdbBenchActivity.class, start).setup();
         Thread.sleep(600_000);
     }
 }

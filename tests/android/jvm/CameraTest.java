@@ -31,6 +31,7 @@ import org.robolectric.annotation.Implements;
 import org.robolectric.annotation.RealObject;
 import org.robolectric.shadow.api.Shadow;
 import org.robolectric.shadows.ShadowCameraCharacteristics;
+import org.robolectric.shadows.ShadowLog;
 import org.robolectric.shadows.StreamConfigurationMapBuilder;
 
 @RunWith(RobolectricTestRunner.class)
@@ -148,8 +149,9 @@ public class CameraTest {
         for (String id : new String[] {"front", "back"}) {
             CameraCharacteristics camera = ShadowCameraCharacteristics.newCameraCharacteristics();
             shadowOf(camera).set(CameraCharacteristics.SENSOR_ORIENTATION, 90);
-            shadowOf(camera).set(CameraCharacteristics.LENS_FACING,
-                    id.equals("front") ? CameraCharacteristics.LENS_FACING_FRONT : CameraCharacteristics.LENS_FACING_BACK);
+            shadowOf(camera).set(CameraCharacteristics.LENS_FACING, id.equals("front")
+                    ? CameraCharacteristics.LENS_FACING_FRONT
+                    : CameraCharacteristics.LENS_FACING_BACK);
             shadowOf(camera).set(CameraCharacteristics.SCALER_STREAM_CONFIGURATION_MAP,
                     StreamConfigurationMapBuilder.newBuilder()
                             .addOutputSize(ImageFormat.YUV_420_888, new Size(4032, 3024))
@@ -188,6 +190,6 @@ public class CameraTest {
         sensor.next = frame;
         sensor.handler.post(() -> sensor.listener.onImageAvailable(sensor.reader));
         user.settle();
-        assertTrue(frame.closed);
+        assertTrue(ShadowLog.getLogsForTag("edgeleaf").toString(), frame.closed);
     }
 }

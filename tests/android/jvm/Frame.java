@@ -11,7 +11,9 @@ final class Frame extends Image {
 
     /** {@code colourStride} is 1 for planar colour and 2 for interleaved. */
     Frame(byte[] ycbcr, int colourStride) {
-        planes = new Plane[] {plane(ycbcr, 0, 1, 1), plane(ycbcr, 1, 2, colourStride), plane(ycbcr, 2, 2, colourStride)};
+        planes = new Plane[] {
+            plane(ycbcr, 0, 1, 1), plane(ycbcr, 1, 2, colourStride), plane(ycbcr, 2, 2, colourStride)
+        };
     }
 
     static Frame filled(int y, int u, int v) {

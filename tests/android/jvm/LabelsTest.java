@@ -23,7 +23,8 @@ public class LabelsTest {
             for (String line : lines) {
                 String[] photoAndLabel = line.split("\t");
                 Uri photo = Uri.fromFile(new File(photoAndLabel[0]));
-                same += classifier.classify(RuntimeEnvironment.getApplication(), photo).label.equals(photoAndLabel[1]) ? 1 : 0;
+                String label = classifier.classify(RuntimeEnvironment.getApplication(), photo).label;
+                same += label.equals(photoAndLabel[1]) ? 1 : 0;
             }
         }
         String result = "Python's label on " + same + " of " + lines.size() + " photos";

@@ -87,7 +87,8 @@ public class LibraryTest {
     public void leavesAreAveraged() {
         List<String> labels = List.of("a", "b");
         Prediction plant = Prediction.combine(List.of(
-                new Prediction(labels, new float[] {0.6f, 0.4f}, 1), new Prediction(labels, new float[] {0.1f, 0.9f}, 2)));
+                new Prediction(labels, new float[] {0.6f, 0.4f}, 1),
+                new Prediction(labels, new float[] {0.1f, 0.9f}, 2)));
         assertEquals("b", plant.label);
         assertEquals(0.65, plant.confidence, 1e-6);
     }
@@ -95,7 +96,8 @@ public class LibraryTest {
     @Test
     public void badPackagesAreRefused() {
         for (String name : Vectors.matching("", "damaged-.*|newer.*")) {
-            LeafException error = assertThrows(name, LeafException.class, () -> LeafClassifier.fromFile(Vectors.file(name)));
+            LeafException error =
+                    assertThrows(name, LeafException.class, () -> LeafClassifier.fromFile(Vectors.file(name)));
             assertEquals(name, name.startsWith("newer") ? "NEWER_PACKAGE" : "DAMAGED_PACKAGE", error.kind.name());
         }
     }

@@ -9,6 +9,7 @@ import static org.robolectric.Shadows.shadowOf;
 import android.app.Activity;
 import android.content.Intent;
 import android.view.View;
+import android.widget.ProgressBar;
 import android.widget.TextView;
 import java.io.File;
 import java.nio.file.Files;
@@ -67,6 +68,7 @@ public class ScreenTest {
         user.rotate();
         assertNotSame(upright, user.activity());
         assertEquals("This plant, 1 leaf: Sound, 83%", user.text(R.id.plant));
+        assertEquals(83, user.activity().<ProgressBar>findViewById(R.id.bar).getProgress());
         assertButtonsAreLarge();
         user.screenshot("landscape");
     }
@@ -143,7 +145,8 @@ public class ScreenTest {
 
     private void assertButtonsAreLarge() {
         float least = 56 * user.activity().getResources().getDisplayMetrics().density;
-        for (int id : new int[] {R.id.camera, R.id.pick, R.id.new_plant, R.id.import_model, R.id.built_in, R.id.benchmark}) {
+        int[] buttons = {R.id.camera, R.id.pick, R.id.new_plant, R.id.import_model, R.id.built_in, R.id.benchmark};
+        for (int id : buttons) {
             View button = user.activity().findViewById(id);
             assertTrue(user.text(id), Math.min(button.getWidth(), button.getHeight()) >= least);
         }

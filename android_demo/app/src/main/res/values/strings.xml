@@ -37,6 +37,7 @@
     <string name="bench_hint">Times the current model on the CPU, and on the GPU where it loads. Keep this screen open.</string>
     <string name="bench_start">Start</string>
     <string name="bench_running">Measuring…</string>
+    <string name="bench_emulated">This is an emulator. Its times say nothing about a phone.</string>
     <string name="bench_failed">The benchmark failed: %1$s</string>
     <string name="bench_latency">%1$s\np50 %2$.2f ms · p90 %3$.2f ms · p99 %4$.2f ms</string>
     <plurals name="bench_throughput">

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.edgeleaf.core.EncodedPhoto;
 import org.edgeleaf.core.LeafException;
 import org.edgeleaf.core.Picture;
@@ -93,8 +94,10 @@ public final class Pictures {
     }
 
     private static int orientation(byte[] file) {
+        // Android 8 finds no tags in a file of under 5,000 bytes.
+        InputStream padded = new ByteArrayInputStream(file.length < 5000 ? Arrays.copyOf(file, 5000) : file);
         try {
-            return new ExifInterface(new ByteArrayInputStream(file)).getAttributeInt(ExifInterface.TAG_ORIENTATION, 1);
+            return new ExifInterface(padded).getAttributeInt(ExifInterface.TAG_ORIENTATION, 1);
         } catch (IOException error) {
             return 1; // the pixels were readable, and a viewer would show them as stored
         }

@@ -10,6 +10,7 @@ import android.hardware.camera2.CaptureRequest;
 import android.media.Image;
 import android.media.ImageReader;
 import android.os.Handler;
+import android.util.Log;
 import android.view.Display;
 import android.view.Surface;
 import java.util.Arrays;
@@ -134,6 +135,7 @@ final class LiveCamera extends CameraDevice.StateCallback implements ImageReader
                     take();
                 }
             } catch (CameraAccessException | RuntimeException error) {
+                Log.w("edgeleaf", "The camera failed", error);
                 fail();
             }
         }

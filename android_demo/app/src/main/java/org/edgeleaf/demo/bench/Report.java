@@ -14,6 +14,9 @@ final class Report {
     static String text(Resources strings, JSONObject found) throws JSONException {
         StringBuilder text = new StringBuilder(found.getString("hardware"));
         text.append('\n').append(found.getJSONObject("after").getString("detail"));
+        if (found.getBoolean("emulated")) {
+            text.append('\n').append(strings.getString(R.string.bench_emulated));
+        }
         JSONArray runs = found.getJSONArray("runs");
         for (int i = 0; i < runs.length(); i++) {
             JSONObject run = runs.getJSONObject(i);
@@ -37,7 +40,8 @@ final class Report {
             JSONObject rate = rates.getJSONObject(i);
             int threads = rate.getInt("threads");
             double perSecond = rate.getInt("photos") / rate.getDouble("seconds");
-            text.append('\n').append(strings.getQuantityString(R.plurals.bench_throughput, threads, threads, perSecond));
+            text.append('\n');
+            text.append(strings.getQuantityString(R.plurals.bench_throughput, threads, threads, perSecond));
         }
         return text.toString();
     }
