@@ -14,6 +14,7 @@ from edgeleaf.benching.results import DeviceResult
 from edgeleaf.benching.rows import median, rows, throttling, without_times
 from edgeleaf.benching.scoring_photos import ScoringPhotos
 from edgeleaf.benching.staging import Samples, package_id, read_samples, stage
+from edgeleaf_export.probes import probe_models
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.manifest import REFERENCE, TFLITE
 from edgeleaf_runtime.measuring.job import Protocol
@@ -38,7 +39,7 @@ def run_devices(
     """One at a time: even feeding a remote device would show in this machine's own times."""
     samples = read_samples(package)
     with tempfile.TemporaryDirectory(prefix="edgeleaf-bench-") as folder:
-        job = stage(Path(folder), package, scoring.photos, samples, {}, engines, protocol)
+        job = stage(Path(folder), package, scoring.photos, samples, probe_models(), engines, protocol)
         for device in devices:
             log.info("Measuring %s on %s", package.path, device)
             blank = DeviceResult(

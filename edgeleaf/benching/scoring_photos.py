@@ -1,14 +1,19 @@
 """Which of a user's photos a bench scores, and each one's right answer."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
-
-from edgeleaf.photos import Photo, match_labels, open_photos
+from edgeleaf.photos import Photo, PhotoSet, match_labels, open_photos
+from edgeleaf.photos.layout import SPLIT_NAMES
+from edgeleaf.photos.names import name_key
 from edgeleaf.photos.wording import count, some
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Manifest
+from edgeleaf_runtime.package import sha256
+
+MARKS = "photo_marks"  # in a manifest's provenance
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,11 @@ class ScoringPhotos:
 NO_PHOTOS = ScoringPhotos([], [], None)
 
 
+def photo_marks(photos: PhotoSet | None) -> list[str]:
+    """Hashes of a few training photos, by which a bench knows the set again after a move or a copy."""
+    return [_mark(photo) for photo in _spread(photos.train, 16)] if photos else []
+
+
 def choose_photos(data: str | os.PathLike[str], manifest: Manifest, most: int | None) -> ScoringPhotos:
     found = open_photos(data, split=False)
     labels = match_labels(found.classes, manifest.labels)
@@ -29,11 +39,30 @@ def choose_photos(data: str | os.PathLike[str], manifest: Manifest, most: int | 
             f"The classes in {data} ({some(found.classes)}) are not the package's ({some(manifest.labels)}). "
             "Give photos of the package's classes, or export one with --data for these."
         )
-    photos, which = list(found.test), "the test split of " if found.train else ""
-    if not photos:
-        raise InputError(f"{data} has no test photos. Add a test/ folder, or more photos.")
-    if most and most < len(photos):
-        # Evenly spaced in a list that is sorted by class, so each class keeps its share.
-        photos = [photos[int(index)] for index in (np.arange(most) + 0.5) * len(photos) / most]
-    description = f"{count(len(photos), 'photo')} from {which}{data}"
+    if not found.train and _may_have_learnt_from(found.test, Path(data), manifest):
+        found = open_photos(data)
+    if not found.test:
+        raise InputError(
+            f"{data} has too few photos for a test split. Put photos to score in a folder test/."
+        )
+    photos = _spread(found.test, most or len(found.test))
+    description = f"{count(len(photos), 'photo')} from {'the test split of ' if found.train else ''}{data}"
     return ScoringPhotos(photos, [labels[photo.label] for photo in photos], description)
+
+
+def _may_have_learnt_from(photos: Sequence[Photo], path: Path, manifest: Manifest) -> bool:
+    if MARKS in manifest.provenance:
+        marks = set(manifest.provenance[MARKS])
+        return bool(marks) and any(_mark(photo) in marks for photo in photos)
+    # The package does not say, so only a folder that is named as held out is taken whole.
+    return SPLIT_NAMES.get(name_key(path.resolve().stem)) not in ("val", "test")
+
+
+def _mark(photo: Photo) -> str:
+    return sha256(photo.read())[:16]
+
+
+def _spread(photos: Sequence[Photo], most: int) -> list[Photo]:
+    """Evenly spaced in a list that is sorted by class, so that each class keeps its share."""
+    most = min(most, len(photos))
+    return [photos[(2 * index + 1) * len(photos) // (2 * most)] for index in range(most)]

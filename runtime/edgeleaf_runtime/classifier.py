@@ -55,6 +55,9 @@ class Classifier:
         run = self._borrow()
         try:
             values = run(batch).tolist()
+        except Exception as error:  # the engines share no error class
+            cause = f"its model does not run on a {self.input.width}x{self.input.height} photo"
+            raise damaged(str(self.package.path), cause) from error
         finally:
             self._idle.put(run)
         if len(values) != len(self.labels):

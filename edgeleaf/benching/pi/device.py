@@ -27,7 +27,7 @@ def measure(request: Request) -> Measurements:
         return _over_ssh(request, host)
     if machine.hardware().startswith("Raspberry Pi"):
         return cpu.measure(request)
-    raise InputError("Which Pi? Give --host USER@HOST, or set EDGELEAF_RPI.")
+    raise InputError("No Pi is named. Give --host USER@HOST, or set EDGELEAF_RPI.")
 
 
 def _over_ssh(request: Request, host: str) -> Measurements:

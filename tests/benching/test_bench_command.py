@@ -1,0 +1,160 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+import edgeleaf
+from edgeleaf.benching import formats
+from edgeleaf.benching.channel import measure_here
+from edgeleaf.benching.devices import DEVICES
+from edgeleaf.benching.results import load_probe_times, load_result
+from edgeleaf.benching.scoring_photos import MARKS, choose_photos, photo_marks
+from edgeleaf.photos import open_photos
+from edgeleaf_export.probes import probe_models
+from edgeleaf_runtime import Classifier, EdgeleafError, InputError
+from edgeleaf_runtime.engines import ENGINES
+from edgeleaf_runtime.measuring.job import Protocol
+from edgeleaf_runtime.measuring.timing import time_in_turn
+from edgeleaf_runtime.package import Package
+from tiny import write_photos
+
+BRIEF = {"runs": 10, "seconds": 0, "engine": "litert"}
+
+
+def command(*arguments):
+    return subprocess.run(
+        [sys.executable, "-m", "edgeleaf", "bench", *arguments], capture_output=True, text=True
+    )
+
+
+@pytest.fixture(autouse=True)
+def _no_real_device(monkeypatch, tmp_path):
+    """A developer's own Pi or phone is not for the tests to use."""
+    monkeypatch.delenv("EDGELEAF_RPI", raising=False)
+    for name in ("PATH", "ANDROID_HOME", "ANDROID_SDK_ROOT", "HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+
+
+def test_models_take_turns_and_keep_every_sample():
+    order = []
+    protocol = Protocol(warmup_runs=1, turn_runs=2, runs=3, seconds=0)
+    samples = time_in_turn([lambda: order.append("a"), lambda: order.append("b")], protocol)
+    assert "".join(order) == "ab" + "aaabbb" * 2
+    assert list(map(len, samples)) == [4, 4]
+
+
+def test_the_cpu_on_every_engine_into_every_format(tiny_package, tmp_path):
+    photos = write_photos(tmp_path / "photos")
+    outs = [f"--out={tmp_path}/new/result{suffix}" for suffix in formats.FORMATS]
+    done = command(
+        tiny_package, "--data", photos, "--runs=20", "--seconds=0", "--sustained=0.001", "--details", *outs
+    )
+    assert done.returncode == 0, done.stderr
+    assert all(line.startswith(("Measuring", "  ")) for line in done.stderr.splitlines()), done.stderr
+    assert all(words in done.stdout for words in ("Speed-up", "Drop (95% CI)", "too few photos", "XNNPACK"))
+    assert len(list((tmp_path / "new").iterdir())) == len(formats.FORMATS)
+
+    (result,) = load_result(tmp_path / "new/result.json").devices
+    assert [(row.engine, row.role) for row in result.rows] == [
+        (e, r) for e in ENGINES for r in ("reference", "package")
+    ]
+    for row, run in zip(result.rows, result.raw.runs, strict=True):
+        assert len(run.latency_ms) == 20 and 0 < row.p50_ms <= row.p90_ms <= row.p99_ms
+        assert min(row.size_mb, row.load_ms, row.first_answer_ms, row.peak_memory_mb, row.decode_ms) > 0
+        assert run.throughput[0].threads == 1
+    classifier = Classifier(tiny_package)
+    assert result.raw.runs[1].probabilities == [
+        list(classifier.predict(each).probabilities.values()) for each in result.photos
+    ]
+    assert all(row.accuracy == 100 for row in result.rows) and len(result.photos) == 24
+    assert load_probe_times(tmp_path / "new/result.json").keys() == probe_models().keys()
+    assert [bool(run.sustained) for run in result.raw.runs] == [False, True, False, False, False, False]
+
+
+@pytest.mark.parametrize("name", DEVICES)
+def test_every_device_measures_or_says_why_not(tiny_package, name):
+    try:
+        (result,) = edgeleaf.bench(tiny_package, device=name, runs=10, seconds=0).devices
+    except EdgeleafError as error:
+        assert name != "cpu" and len(str(error).split(". ")) > 1  # a cause, then a next step
+        assert name != "gpu" or str(error).startswith("No GPU")
+    else:
+        package = next(row for row in result.rows if row.role == "package" and not row.error)
+        assert package.p50_ms > 0 and package.sample_difference < 0.1 and package.accuracy is None
+        assert package.placement.startswith("GPU" if name == "gpu" else "CPU")
+
+
+def test_a_failing_device_costs_only_its_row_and_results_merge(tiny_package, tmp_path):
+    first = tmp_path / "first.json"
+    done = command(
+        tiny_package, "--device=rpi", "--device=cpu", "--engine=litert", "--seconds=0", "--out", first
+    )
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "rpi: No Pi is named" in done.stdout and "package int8" in done.stdout
+    merged = json.loads(command("--merge", first, "--merge", first, "--json").stdout)
+    assert [each["device"] for each in merged["devices"]] == ["rpi", "cpu"] * 2
+    assert "cpu #2" in command("--merge", first, "--merge", first).stdout
+
+
+def test_a_lone_tflite_is_timed_without_a_reference(tiny_package):
+    (result,) = edgeleaf.bench(tiny_package / "model.tflite", runs=10, seconds=0).devices
+    (row,) = result.rows
+    assert row.p50_ms > 0 and row.speed_up is None
+
+
+def test_the_default_is_the_newest_package(tiny_package, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="No package in packages/"):
+        edgeleaf.bench()
+    for age, name in enumerate(("z-old", "new", ".draft")):
+        os.utime(shutil.copytree(tiny_package, tmp_path / "packages" / name) / "manifest.json", (age, age))
+    assert edgeleaf.bench(**BRIEF, out="result.json").devices[0].package == "new"
+
+
+def test_an_engines_crash_is_one_message(tmp_path):
+    (tmp_path / "dies.py").write_text("import os, sys; print('out of luck', file=sys.stderr); os._exit(7)")
+    with pytest.raises(EdgeleafError, match="status 7: out of luck"):
+        measure_here("dies", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"device": "tpu"}, "Unknown device 'tpu'"),
+        ({"engine": "tvm"}, "Unknown engine 'tvm'"),
+        ({"host": "pi"}, "--host is for --device rpi"),
+        ({"max_photos": 0}, "at least 1"),
+        ({"sustained": float("nan")}, "positive number"),
+        ({"out": "result.xlsx"}, "ends in .json"),
+        ({"out": f"{__file__}/result.json"}, "Cannot write"),
+        ({"merge": "absent.json"}, "Cannot read absent.json"),
+        ({"data": "absent"}, "No photos at absent"),
+    ],
+)
+def test_bad_input_is_refused_before_any_run(tiny_package, options, message):
+    with pytest.raises(InputError, match=message):
+        edgeleaf.bench(tiny_package, **options)
+
+
+def test_photos_of_other_classes_are_refused(tiny_package, tmp_path):
+    photos = write_photos(tmp_path / "photos", ("cat", "dog"))
+    with pytest.raises(InputError, match="are not the package's"):
+        edgeleaf.bench(tiny_package, data=photos)
+
+
+def test_an_unsplit_set_is_scored_whole_only_if_the_package_never_saw_it(tiny_package, tmp_path):
+    sets = write_photos(tmp_path / "photos")
+    own = open_photos(sets / "train")
+    unknown = replace(Package(tiny_package).manifest, provenance={})
+    marked = replace(unknown, provenance={MARKS: photo_marks(own)})
+    foreign = shutil.copytree(sets / "val", tmp_path / "field")
+    for manifest in (marked, unknown):
+        assert choose_photos(sets / "train", manifest, None).photos == list(own.test)
+        assert len(choose_photos(sets / "test", manifest, None).photos) == 24
+    assert len(choose_photos(foreign, marked, None).photos) == 60
+    assert len(choose_photos(foreign, unknown, None).photos) < 30
+    assert choose_photos(sets, marked, 6).truth == [0, 0, 1, 1, 2, 2]

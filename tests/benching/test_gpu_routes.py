@@ -1,0 +1,101 @@
+"""Each route's real code, pointed at the CPU, and the checks that keep such a run from counting."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import edgeleaf
+from edgeleaf.benching.gpu import device, litert, onnxruntime, openvino, routes
+from edgeleaf_runtime import EdgeleafError
+from edgeleaf_runtime.engines import ENGINES
+from edgeleaf_runtime.measuring.job import Job, Protocol
+from edgeleaf_runtime.measuring.steps import Steps
+from edgeleaf_runtime.package import Package
+
+ON_CPU = {
+    "litert": partial(litert.open_model, accelerator="CPU"),
+    "onnxruntime": partial(onnxruntime.open_model, onnxruntime.CPU),
+    "openvino": partial(openvino.open_model, device="CPU"),
+}
+
+
+@pytest.mark.parametrize("name", routes.ROUTES)
+def test_every_route_answers_at_each_batch_size(tiny_package, name):
+    route, package = routes.ROUTES[name], Package(tiny_package)
+    samples = np.load(tiny_package / "reference/samples.npz")
+    for batch in route.batches:
+        opened = ON_CPU[route.engine](
+            [package.read(each) for each in ENGINES[route.engine].files], "int8", batch
+        )
+        answer = opened.run(samples["inputs"][:1].repeat(batch, axis=0))
+        np.testing.assert_allclose(answer, samples["probabilities"][0], atol=0.05)
+
+
+@pytest.mark.parametrize("name", routes.ROUTES)
+def test_every_route_refuses_a_graph_that_landed_on_the_cpu(tiny_package, name, monkeypatch):
+    route = routes.ROUTES[name]
+    monkeypatch.setitem(routes.ROUTES, name, replace(route, open=ON_CPU[route.engine]))
+    reference, *_ = routes.candidates(Package(tiny_package), Job("", [], None, {}, [name], Protocol()))
+    with pytest.raises(EdgeleafError, match=r"Not timed.*CPU"):
+        reference.load(1, 1)
+
+
+def test_a_gpus_rows_hold_float16_beside_int8_in_batches(tiny_package, monkeypatch):
+    def pretend(engine, *arguments):
+        return replace(ON_CPU[engine](*arguments), placement="GPU (Pretend 1): every op", on_gpu=True)
+
+    def in_this_process(_module, folder, name):
+        job = Job.from_json(Path(folder, name).read_text())
+        with monkeypatch.context() as patch:
+            patch.chdir(folder)
+            return Steps(job, folder, print, lambda _: {}).measure(
+                routes.candidates(Package(job.package), job)
+            )
+
+    for name, route in routes.ROUTES.items():
+        monkeypatch.setitem(routes.ROUTES, name, replace(route, open=partial(pretend, route.engine)))
+    monkeypatch.setattr(device, "measure_here", in_this_process)
+    (result,) = edgeleaf.bench(tiny_package, device="gpu", runs=1, seconds=0).devices
+    assert result.raw.hardware == "Pretend 1" and not result.probe_times
+    assert [(row.engine, row.precision, row.error) for row in result.rows] == [
+        (name, precision, None) for name in routes.ROUTES for precision in ("float32", "float16", "int8")
+    ]
+    assert not [note for note in result.notes if "No throughput" in note]
+    for run in result.raw.runs:
+        assert tuple(each.batch for each in run.throughput) == routes.ROUTES[run.engine].batches
+
+
+@pytest.mark.parametrize(
+    ("log", "whole", "on_gpu"),
+    [
+        ("", True, True),
+        ("", False, False),
+        (
+            "180 operations will run on the GPU, and the remaining 2 operations will run on the CPU.",
+            False,
+            True,
+        ),
+        (
+            "2 operations will run on the GPU, and the remaining 180 operations will run on the CPU.",
+            False,
+            False,
+        ),
+        ("No operations will run on the GPU, and all 182 operations will run on the CPU.", False, False),
+        ("Selected adapter: llvmpipe (LLVM 15)", True, False),
+    ],
+)
+def test_litert_placement(log, whole, on_gpu):
+    assert litert.placement(log, whole)[1] == on_gpu
+
+
+def test_onnxruntime_placement():
+    cpu, cuda = onnxruntime.CPU, onnxruntime.CUDA
+    assert onnxruntime.placement([(cuda, "Conv"), (cpu, "Shape")], cuda) == (
+        "1 nodes on CUDA, 1 nodes on CPU",
+        True,
+    )
+    assert not onnxruntime.placement([(cuda, "Cast"), (cpu, "QLinearConv")], cuda)[1]
+    assert not onnxruntime.placement([(cuda, "Conv")], onnxruntime.TENSORRT)[1]

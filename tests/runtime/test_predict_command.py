@@ -1,0 +1,65 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+import edgeleaf
+from edgeleaf_runtime import Classifier
+
+
+def predict(*arguments):
+    return subprocess.run(
+        [sys.executable, "-m", "edgeleaf", "predict", *arguments], capture_output=True, text=True
+    )
+
+
+@pytest.fixture
+def photos(tmp_path):
+    folder = tmp_path / "photos"
+    (folder / "deeper").mkdir(parents=True)
+    Image.new("RGB", (50, 40), "green").save(folder / "[bold]a.png")
+    Image.new("RGB", (50, 40), "brown").save(folder / "deeper/b.JPG")
+    (folder / "notes.txt").touch()
+    return folder
+
+
+def test_a_folder_gives_a_table_and_no_noise(tiny_package, photos):
+    done = predict(tiny_package, photos)
+    assert (done.returncode, done.stderr) == (0, "")
+    (line,) = [line for line in done.stdout.splitlines() if "[bold]a.png" in line]
+    assert Classifier(tiny_package).predict(photos / "[bold]a.png").label in line
+
+
+def test_the_function_takes_one_path_or_several(tiny_package, photos):
+    paths = [photos / "[bold]a.png", photos / "deeper/b.JPG"]
+    answers = edgeleaf.predict(tiny_package, str(photos), engine="reference")
+    assert list(answers) == paths
+    assert answers == edgeleaf.predict(tiny_package, paths, engine="reference")
+
+
+def test_a_broken_photo_costs_only_its_own_answer(tiny_package, photos):
+    (photos / "broken.jpg").write_bytes((photos / "deeper/b.JPG").read_bytes()[:200])
+    done = predict(tiny_package, photos, "--json")
+    assert ["label" in each for each in json.loads(done.stdout)] == [True, False, True]
+    assert done.returncode == 2
+    assert done.stderr.startswith("Error: 1 of 3 photos cannot be read.\nCannot read")
+    assert "broken.jpg" in done.stderr
+
+
+def test_mistakes_get_one_line(tiny_package, photos, tmp_path):
+    damaged = shutil.copytree(tiny_package, tmp_path / "damaged")
+    (damaged / "model.tflite").write_bytes(b"")
+    (tmp_path / "empty").mkdir()
+    for arguments, message in [
+        ((tmp_path / "absent", photos), "No package at"),
+        ((damaged, photos), "is damaged"),
+        ((photos / "deeper/b.JPG", tiny_package), "not an edgeleaf package"),
+        ((tiny_package, tmp_path / "absent.jpg"), "No photo or folder at"),
+        ((tiny_package, tmp_path / "empty"), "No photos in"),
+    ]:
+        done = predict(*arguments)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+        assert message in done.stderr
