@@ -8,6 +8,7 @@ from edgeleaf.benching.rows import readings
 from edgeleaf_runtime.measuring.measurements import ModelRun
 
 NOTHING = "-"
+GAP = 3  # between columns on a terminal
 SUSTAINED = "Sustained run"
 Cells = dict[str, str]
 
@@ -29,7 +30,8 @@ class Entry:
 
     @property
     def model(self) -> str:
-        return f"{'package' if self.row.role == 'package' else 'reference'} {self.row.precision}"
+        names = {"reference": "reference", "float16": "float16 reference"}
+        return names.get(self.row.role, f"{self.row.precision} package")
 
 
 def named(result: BenchResult) -> dict[str, DeviceResult]:
@@ -59,6 +61,8 @@ def entries(result: BenchResult) -> list[Entry]:
 def comparison(result: BenchResult) -> Table:
     lines = _lines(result, _headline)
     lines += [{"Device": name, "Model": "failed"} for name, each in named(result).items() if each.error]
+    if list(named(result)) == ["cpu"]:  # nothing to tell apart, and a terminal is narrow
+        lines = [{**line, "Device": NOTHING} for line in lines]
     return _table("Comparison", lines)
 
 
@@ -73,6 +77,27 @@ def details(result: BenchResult) -> list[Table]:
         _table("Set-up", [line for name, each in named(result).items() for line in _set_up(name, each)]),
     ]
     return [table for table in tables if table.rows]
+
+
+def within(table: Table, width: int) -> list[Table]:
+    """The table in parts that each fit a terminal, with the naming columns repeated."""
+    widths = [max(map(len, column)) + GAP for column in zip(table.columns, *table.rows, strict=True)]
+    names = [
+        index for index, column in enumerate(table.columns[:3]) if column in ("Device", "Engine", "Model")
+    ]
+    parts = [names.copy()]
+    for index in range(len(names), len(widths)):
+        if parts[-1] != names and sum(widths[each] for each in (*parts[-1], index)) - GAP > width:
+            parts.append(names.copy())
+        parts[-1].append(index)
+    return [
+        Table(
+            table.title,
+            [table.columns[each] for each in part],
+            [[row[each] for each in part] for row in table.rows],
+        )
+        for part in parts
+    ]
 
 
 def remarks(result: BenchResult) -> list[str]:
@@ -108,7 +133,7 @@ def _headline(entry: Entry) -> Cells:
         "MB": figure(row.size_mb),
         "Accuracy %": _points(row.accuracy),
         "Drop (95% CI)": _points(row.drop) + interval,
-        "Agreement %": _points(row.agreement),
+        "Agree %": _points(row.agreement),
         "p50 ms": figure(row.p50_ms),
         "p90 ms": figure(row.p90_ms),
         "p99 ms": figure(row.p99_ms),

@@ -1,3 +1,5 @@
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +39,13 @@ def bench(
     from edgeleaf.benching import tables
     from edgeleaf.commands.bench import bench
 
+    def show(table: tables.Table) -> None:
+        for part in (
+            tables.within(table, shutil.get_terminal_size().columns) if sys.stdout.isatty() else [table]
+        ):
+            print_table(part.columns, part.rows)
+            print_text("")
+
     result = bench(
         package,
         device=device or (),
@@ -55,12 +64,11 @@ def bench(
     if json:
         print_json(result.to_json())
     else:
-        first = tables.comparison(result)
-        print_table(first.columns, first.rows)
-        print_text("\n" + "\n".join(tables.remarks(result)))
+        show(tables.comparison(result))
+        print_text("\n".join(tables.remarks(result)) + "\n")
         for table in tables.details(result):
             if details or table.title == tables.SUSTAINED:
-                print_text(f"\n{table.title}")
-                print_table(table.columns, table.rows)
+                print_text(table.title)
+                show(table)
     if any(each.error for each in result.devices):
         raise typer.Exit(1)

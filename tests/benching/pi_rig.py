@@ -73,6 +73,22 @@ class Pi:
             'exec sh -c "$SSH_ORIGINAL_COMMAND"',
         )
 
+    def pass_for_real(self, board, root):
+        """Hide the emulator, so that the timing code runs on Arm too. Its times mean nothing."""
+        real = BOARDS / board
+        shutil.copytree(real / "proc", root / "proc")
+        (root / "proc/sys/kernel").mkdir(parents=True)
+        (root / "proc/sys/kernel/arch").write_text("aarch64")
+        (root / "usr").mkdir()
+        for name in ("lib", "usr/lib"):
+            (root / name).symlink_to(real / name)
+        # Python takes this script for itself, so its children are emulated too.
+        write_program(
+            root / "usr/bin/python3",
+            f'exec {EMULATORS[board]} -L {root} -0 "$0" {real}/usr/bin/python3.11 "$@"',
+        )
+        self.program("python3", f'exec {root}/usr/bin/python3 "$@"')
+
     def program(self, name, script):
         write_program(self.folder / "bin" / name, script)
 

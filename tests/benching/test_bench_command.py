@@ -94,7 +94,7 @@ def test_a_failing_device_costs_only_its_row_and_results_merge(tiny_package, tmp
         tiny_package, "--device=rpi", "--device=cpu", "--engine=litert", "--seconds=0", "--out", first
     )
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert "rpi: No Pi is named" in done.stdout and "package int8" in done.stdout
+    assert "rpi: No Pi is named" in done.stdout and "int8 package" in done.stdout
     merged = json.loads(command("--merge", first, "--merge", first, "--json").stdout)
     assert [each["device"] for each in merged["devices"]] == ["rpi", "cpu"] * 2
     assert "cpu #2" in command("--merge", first, "--merge", first).stdout

@@ -218,3 +218,14 @@ def test_probe_times_come_from_one_real_device(summary, tmp_path):
 @given(st.floats(0.1, 1e6))
 def test_a_figure_keeps_three_digits(value):
     assert float(tables.figure(value)) == pytest.approx(value, rel=0.0051)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.integers(20, 200))
+def test_a_narrow_terminal_gets_every_column_in_parts(summary, width):
+    whole = tables.comparison(BenchResult([summary()]))
+    parts = tables.within(whole, width)
+    assert [column for part in parts for column in part.columns[3:]] == whole.columns[3:]
+    for part in parts:
+        assert part.columns[:3] == whole.columns[:3]
+        assert len(part.columns) == 4 or all(len("   ".join(row)) <= width for row in part.rows)

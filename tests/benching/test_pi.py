@@ -22,6 +22,7 @@ import pytest
 import edgeleaf
 import tiny
 from conftest import need
+from edgeleaf.benching import running
 from edgeleaf.benching.pi import libraries, ssh
 from edgeleaf.photos import open_photos, stream
 from edgeleaf_export.pruning.trunks import fit_classifier
@@ -110,7 +111,6 @@ def test_from_nothing_to_the_desktops_accuracy(pi, leaf_package, real_photos, bi
     assert f"{bits}-bit" in board.raw.system["architecture"]
     assert board.raw.hardware == "Raspberry Pi 4 Model B Rev 1.4"
     for here, there in zip(desktop.rows, board.rows, strict=True):
-        print(bits, there.role, here.accuracy, there.accuracy, there.placement)
         assert here.accuracy > 60 and abs(here.accuracy - there.accuracy) <= 1
         assert there.p50_ms is there.speed_up is there.photo_ms is there.load_ms is None
     assert board.raw.emulated and not board.probe_times and not board.raw.runs[0].decode_ms
@@ -119,6 +119,16 @@ def test_from_nothing_to_the_desktops_accuracy(pi, leaf_package, real_photos, bi
     caplog.clear()
     assert on_pi(leaf_package).rows[1].sample_difference < 0.1
     assert "sending 0 files (0.0 MB), 0 wheels" in caplog.text
+
+
+def test_the_timing_code_runs_on_arm(pi, debian, tiny_package, tmp_path, monkeypatch):
+    pi.pass_for_real("armhf", tmp_path / "root")
+    monkeypatch.setattr(
+        running, "probe_models", lambda: {"tiny": (tiny_package / "model.tflite").read_bytes()}
+    )
+    result = on_pi(tiny_package, runs=1, seconds=0, sustained=0.001)
+    assert list(result.probe_times) == ["tiny"] and result.raw.runs[1].sustained
+    assert all(row.runs == 10 and row.load_ms and row.peak_memory_mb for row in result.rows)
 
 
 def test_throttling_and_awkward_names(pi, tiny_package, tmp_path, monkeypatch):

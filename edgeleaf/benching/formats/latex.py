@@ -20,7 +20,7 @@ _SPECIAL = str.maketrans(
 
 def render(result: BenchResult) -> str:
     tables = [_table(comparison(result), " ".join(remarks(result))), *map(_table, details(result))]
-    return "% Needs \\usepackage{adjustbox,booktabs}\n" + "\n".join(tables)
+    return "% Needs \\usepackage{booktabs,graphicx}\n" + "\n".join(tables)
 
 
 def _table(table: Table, note: str = "") -> str:
@@ -32,11 +32,10 @@ def _table(table: Table, note: str = "") -> str:
     lines = [
         r"\begin{table}\centering",
         rf"\caption{{{_escape(f'{table.title}. {note}')}}}",
-        r"\begin{adjustbox}{max width=\linewidth}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{adjustbox}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -1,5 +1,6 @@
 """Measure each route in a process of its own, so that one driver's crash spares the others."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from edgeleaf.benching.channel import measure_here
@@ -15,7 +16,7 @@ from edgeleaf_runtime.measuring.measurements import Measurements, Reading
 def measure(request: Request) -> Measurements:
     engines = request.job.engines or usable_engines(request.package)
     worked: list[Measurements] = []
-    unavailable: dict[str, str] = {}
+    unavailable: dict[str, list[str]] = defaultdict(list)  # a reason -> its routes
     for name, route in routes.ROUTES.items():
         if route.engine not in engines:
             continue
@@ -28,13 +29,13 @@ def measure(request: Request) -> Measurements:
         try:
             found = measure_here(routes.__name__, request.folder, f"{name}.json")
         except EdgeleafError as error:
-            unavailable[name] = str(error)
+            unavailable[str(error)].append(name)
             continue
         if any(not run.error for run in found.runs):
             worked.append(found)
         elif found.runs:
-            unavailable[name] = str(found.runs[0].error)
-    reasons = [f"{name}: {reason}" for name, reason in unavailable.items()]
+            unavailable[str(found.runs[0].error)].append(name)
+    reasons = [f"{', '.join(names)}: {reason}" for reason, names in unavailable.items()]
     if not worked:
         raise EdgeleafError(
             "\n  ".join(["No GPU can be used here. Use --device cpu, or mend one of these:", *reasons])
