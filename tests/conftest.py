@@ -38,3 +38,10 @@ def mango_package(tmp_path_factory):
     import edgeleaf
 
     return edgeleaf.export("mdcn", int8=True, out=tmp_path_factory.mktemp("packages") / "mdcn").path
+
+
+@pytest.fixture(scope="session")
+def tiny_photos(tmp_path_factory):
+    from tiny import write_photos
+
+    return write_photos(tmp_path_factory.mktemp("photos"))

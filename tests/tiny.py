@@ -101,13 +101,12 @@ def write_photos(folder, labels=LABELS, counts=(24, 20, 8)):
 
 def taught(graph):
     """The graph with a classifier that knows the three classes."""
-    from edgeleaf_export.pruning.refit import ridge
-    from edgeleaf_export.pruning.trunks import ending_at
+    from edgeleaf_export.pruning.trunks import fit_classifier
     from edgeleaf_export.running import pooled
 
     last = graph[graph.output.inputs[0]].inputs[0]
     features = pooled(graph, [last])(pixels(120, seed=9))
-    return ending_at(graph, last, *ridge(features, 8 * np.eye(3, dtype=np.float32)[np.arange(120) % 3], 10))
+    return fit_classifier(graph, last, features, 8 * np.eye(3)[np.arange(120) % 3]).graph
 
 
 def write_package(folder):

@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.metadata import version
 
+from threadpoolctl import threadpool_limits
+
 from edgeleaf.cache import cache_folder, remember
 from edgeleaf.exporting.page import report_page
 from edgeleaf.exporting.reporting import make_report
@@ -126,7 +128,10 @@ def _compile(evidence: Evidence, request: Request, costs: Costs, notes: list[str
     checkpoints = cache_folder("searches") / hashlib.sha256(repr(job).encode()).hexdigest()
     if checkpoints.exists():
         log.info("Resuming the search where it stopped")
-    compiled = compile_model(evidence, options, Tools(fit, costs, partial(remember, checkpoints)), student)
+    with threadpool_limits(1, "blas"):  # its idle threads spin on the cores that Keras needs
+        compiled = compile_model(
+            evidence, options, Tools(fit, costs, partial(remember, checkpoints)), student
+        )
     shutil.rmtree(checkpoints, ignore_errors=True)
     if options.prune == "auto" and options.may_stay_whole and not compiled.pruned:
         notes.append("Nothing smaller was safely within the budget, so the model is not pruned.")

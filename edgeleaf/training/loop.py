@@ -20,6 +20,7 @@ def fit(model: Any, loss: Any, batch: Callable[[int], tuple[Array, Array]], step
     warm_up = int(WARM_UP * steps) + 1
     schedule = keras.optimizers.schedules.CosineDecay(0.0, steps - warm_up + 1, 0.0, "rate", rate, warm_up)
     model.compile(keras.optimizers.Adam(schedule, beta_2=0.99), loss)
+    model.optimizer.build(model.trainable_variables)  # or the step is traced twice
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(batch, 0)
         for step in range(1, steps + 1):

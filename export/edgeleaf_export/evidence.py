@@ -10,7 +10,7 @@ import numpy as np
 
 from edgeleaf_export.degradations import FIELD
 from edgeleaf_export.drawn_leaves import draw_leaves
-from edgeleaf_export.gate import CLEAN, UNKNOWN, Judgement, Trial, judge
+from edgeleaf_export.gate import CLEAN, UNKNOWN, Estimate, Judgement, Trial, judge
 from edgeleaf_export.graph import Array, Graph
 from edgeleaf_export.running import Runner, pooled
 from edgeleaf_export.storage import graph_to_bytes
@@ -98,6 +98,14 @@ class Evidence:
             self._held_out[0], input_of(graph), lambda photos: np.stack([run(photos) for run in runners], 1)
         )
         return list(both.swapaxes(0, 1))
+
+    def glance(self, graph: Graph, run: Runner) -> Estimate:
+        """The drop on the validation photos alone, for ranking models that are not worth the whole gate."""
+        trial, count = self._trial, min(len(self.splits.val), MAX_VAL)
+        part = Trial(trial.reference[:count], trial.truth[:count], trial.photo[:count], trial.kind[:count])
+        return judge(
+            part, over(self._held_out[0][:count], input_of(graph), run), self.labels, self.budget
+        ).drop
 
     def judge(self, logits: Array, tried: int = 1) -> Judgement:
         return judge(self._trial, logits, self.labels, self.budget, tried)

@@ -109,7 +109,7 @@ def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, t
     # Among many classes and kinds one always looks bad by chance, so only a clear excess fails.
     failure = fault(0, -1.5)
     # The best of several looks better than it is, by about the expected maximum of that many errors.
-    doubt = failure or fault(float(ndtri(1 - 1 / (2 * tried + 2))), -0.5)
+    doubt = failure or fault(float(ndtri(tried / (tried + 1))), -0.5)
     labelled = (trial.truth != UNKNOWN).all()
     proven = labelled and not doubt and drop.bound(float(ndtri(1 - 0.05 / tried))) <= budget
     verdict = FAILED if failure else MET if proven else LIKELY_MET

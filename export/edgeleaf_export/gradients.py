@@ -1,6 +1,6 @@
 """How much the logits depend on each tensor."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import tensorflow as tf
 from edgeleaf_export.forward import Tensor, apply
 from edgeleaf_export.graph import INPUT, Array, Graph, Layer
 
-BATCH = 8
+BATCH = 4  # every tensor and its gradient are held at once
 
 
 @dataclass(frozen=True)
@@ -17,29 +17,33 @@ class Slope:
     layer: Layer
     inputs: list[Tensor]
     output: Tensor
-    input_gradient: Tensor  # of the first input, through this layer alone
-    output_gradient: Tensor
+    gradient: Tensor
 
 
-def slopes(graph: Graph, photos: Array) -> Iterator[Slope]:
-    """Each layer's gradients, batch by batch, of a random contrast between each photo's logits.
+def slopes(graph: Graph, photos: Array, layers: Sequence[Layer], at_input: bool) -> Iterator[Slope]:
+    """Gradients of a random contrast between each photo's logits, batch by batch.
 
-    The mean square of (change in a tensor) x (its gradient) then estimates the logits' squared error.
+    They are taken at each layer's output, or at its input through that layer alone. The mean square of
+    (a change there) x (the gradient) estimates the squared error that the change adds to the logits.
     """
-    random, layers = np.random.default_rng(0), graph.layers[1:]
-    for start in range(0, len(photos), BATCH):
-        values = {INPUT: apply(graph[INPUT], [tf.constant(photos[start : start + BATCH])])}
-        reads = {}
+    random = np.random.default_rng(0)
+
+    def batch(photos: Array) -> Iterator[Slope]:
+        values, reads = {INPUT: apply(graph[INPUT], [tf.constant(photos)])}, {}
         with tf.GradientTape() as tape:
             tape.watch(values[INPUT])
-            for layer in layers:
+            for layer in graph.layers[1:]:
                 reads[layer.name] = [tf.identity(values[name]) for name in layer.inputs]
                 values[layer.name] = apply(layer, reads[layer.name])
         logits = values[graph.output.name]
         contrast = random.normal(size=logits.shape)
         contrast -= contrast.mean(3, keepdims=True)
         contrast /= np.linalg.norm(contrast, axis=3, keepdims=True)
-        sources = [(reads[layer.name][0], values[layer.name]) for layer in layers]
+        # Never both kinds at once: TensorFlow leaks a gradient that it returns twice.
+        sources = [reads[layer.name][0] if at_input else values[layer.name] for layer in layers]
         gradients = tape.gradient(logits, sources, tf.constant(contrast, tf.float32))
-        for layer, pair in zip(layers, gradients, strict=True):
-            yield Slope(layer, reads[layer.name], values[layer.name], *pair)
+        for layer, gradient in zip(layers, gradients, strict=True):
+            yield Slope(layer, reads[layer.name], values[layer.name], gradient)
+
+    for start in range(0, len(photos), BATCH):
+        yield from batch(photos[start : start + BATCH])

@@ -15,7 +15,7 @@ from edgeleaf_runtime.manifest import Resize
 
 log = logging.getLogger(__name__)
 
-BATCH = 32
+BATCH = 16
 TEMPERATURE = 2.0  # softens the reference's answers, which are near certain on photos that it was trained on
 LABEL_SHARE = 0.5
 

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 from keras import ops
-from threadpoolctl import threadpool_limits
 
 from edgeleaf_export.forward import Tensor, Walk, padded
 from edgeleaf_export.graph import WEIGHTED, Array, Graph, Layer
 
-ROWS = 6144  # windows sampled per layer
-MAX_VALUES = 40_000_000  # in one tensor over all the photos, which bounds memory
+ROWS = 4096  # windows sampled per layer
+MAX_VALUES = 30_000_000  # in one tensor over all the photos, which bounds memory
 
 # Given the altered layer, the windows that it sees as [rows, taps, channels], and the original layer's
 # outputs there before its activation, return the fitted layer.
@@ -23,7 +22,6 @@ def affordable(graph: Graph, photos: Array) -> Array:
     return photos[: max(MAX_VALUES // largest, 8)]
 
 
-@threadpool_limits.wrap(1)  # type: ignore[untyped-decorator]  # idle BLAS threads spin on the backend's cores
 def fit_in_lockstep(altered: Graph, original: Graph, photos: Array, fit: Fit) -> Graph:
     """`altered` has some or all of the original's layers, by the same names."""
     photos = affordable(original, photos)

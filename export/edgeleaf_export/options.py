@@ -12,14 +12,13 @@ FORMATS = {"tflite": "litert", "openvino": "openvino", "onnx": "onnxruntime"}  #
 class Effort:
     finalists: int
     training: float  # for each finalist: photos seen, times the model's predicted int8 milliseconds
-    trunks: int  # refitted and ranked for each finalist
     photos: int  # the most that recovery draws from
 
 
 EFFORTS = {
-    "quick": Effort(finalists=2, training=3_000, trunks=1, photos=1024),
-    "normal": Effort(finalists=3, training=12_000, trunks=2, photos=4096),
-    "thorough": Effort(finalists=5, training=60_000, trunks=3, photos=8192),
+    "quick": Effort(finalists=2, training=2_000, photos=1024),
+    "normal": Effort(finalists=3, training=7_000, photos=4096),
+    "thorough": Effort(finalists=5, training=30_000, photos=8192),
 }
 
 

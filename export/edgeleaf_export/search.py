@@ -1,38 +1,44 @@
-"""Find the fastest model within the budget: shrink, train and judge a few finalists, each guided by the last."""
+"""Find the fastest model within the budget.
+
+Cheap refits make a ladder of ever smaller models. The lowest rung whose loss looks recoverable is trained and
+judged. After a pass the trained model is pruned one rung further, and after a failure the rung above is tried.
+"""
 
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
-
-import numpy as np
+from functools import cached_property, partial
 
 from edgeleaf_export.candidates import Candidate, Stage, answers_on, ready_for_int8
-from edgeleaf_export.costs import Costs, Work
+from edgeleaf_export.costs import Costs
 from edgeleaf_export.evidence import Evidence, Remember
 from edgeleaf_export.gate import FAILED
-from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.goals import Goals, scaled
+from edgeleaf_export.graph import Graph
 from edgeleaf_export.lessons import BATCH, Lessons
 from edgeleaf_export.options import EFFORTS, Options
-from edgeleaf_export.pruning.shrinking import Shrinker, measure
+from edgeleaf_export.passes.turn_around import turn_around
+from edgeleaf_export.pruning.shrinking import Shrinker, best, measure
 from edgeleaf_export.pruning.sparsity import sparsify
 from edgeleaf_export.pruning.widths import Measure
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.recovery import Fit, recover
+from edgeleaf_export.running import pooled
 from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
 from edgeleaf_export.views import input_of
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)
 
-FIRST_GOAL = 6.0  # times cheaper than the unpruned model
-STEP = 1.7
-SIZE_SHARE = 0.25  # how much a smaller file counts beside a shorter time
-MARGINS = (1.15, 1.05)  # for errors in the predicted time and size, when they are limits
-RATIO_SHARE = 0.5
-PHOTO_MS = 0.1  # augmenting a photo costs about as much as training a model of this latency on it
-MAX_EPOCHS = 40
-TRUNK_PHOTOS = 512
+Stages = tuple[Stage, ...]
+
+RUNGS = (2.5, 4, 6.3, 10, 16, 25, 40, 63)  # how many times cheaper than the unpruned model
+RECOVERABLE = 3.5  # points beyond the budget that training can usually win back
+HEADROOM = 3.0  # for a given goal, how much of the saving is left to narrower layers, at most
+RATIO_SHARE = 0.4  # of one finalist's training, for a fixed --prune RATIO
+PHOTO_MS = 0.15  # augmenting a photo costs about as much as training a model of this latency on it
+MAX_EPOCHS = 30
+CLASSIFIER_PHOTOS = 512
 
 
 @dataclass(frozen=True)
@@ -46,27 +52,21 @@ class Tools:
 
 class Search:
     def __init__(self, evidence: Evidence, options: Options, tools: Tools, start: Stage) -> None:
-        self.evidence, self.options, self.tools, self.start = evidence, options, tools, start
+        self.evidence, self.options, self.tools = evidence, options, tools
+        self.start: Stages = (start,)
         self.effort = EFFORTS[options.effort]
-        self._shrinkers: dict[Graph, Shrinker] = {}
+        self.goals = Goals(options, tools.costs, evidence.reference, start[1])
 
     def finalists(self) -> list[Candidate]:
-        options = self.options
-        if options.prune == "off":
-            return [self._finalist("Retrained", (self.start,), None, self.effort.finalists / 2)]
-        if options.prune != "auto":
-            allowed = (1 - options.prune) * self.evidence.reference.multiply_adds
-            return [
-                self._finalist(
-                    "Pruned",
-                    (self.start,),
-                    lambda work, widths: work.multiply_adds(widths) / allowed,
-                    RATIO_SHARE,
-                )
-            ]
-        if options.min_speedup or options.max_mb:
-            return [self._finalist("At the limit", (self.start,), self._limits, self.effort.finalists)]
-        return self._bisect()
+        if self.options.prune == "off":
+            stages = self._then(
+                self.start, "Classifier refitted", lambda graph: self._shrinker.refit_classifier(graph).graph
+            )
+            return [self._finalist("Retrained", stages, share=self.effort.finalists)]
+        if required := self.goals.required():
+            share = self.effort.finalists if self.options.prune == "auto" else RATIO_SHARE
+            return [self._finalist("Pruned", self._to_order(required), share)]
+        return self._climb()
 
     def ranked(self, finalists: list[Candidate], only_safe: bool) -> list[Candidate]:
         """Those that may ship: the safe ones from the fastest, then the rest from the most accurate."""
@@ -78,77 +78,111 @@ class Search:
             *([] if only_safe else sorted(rest, key=lambda each: judged[each].drop.points)),
         ]
 
-    def _bisect(self) -> list[Candidate]:
-        """After a pass, prune the trained model further. After a failure, step back."""
+    def _climb(self) -> list[Candidate]:
+        ladder = self._ladder()
+        rung, stages = len(ladder) - 1, ladder[-1]
         finalists: list[Candidate] = []
-        stages: tuple[Stage, ...] = (self.start,)
-        goal, passed, failed = FIRST_GOAL, 0.0, 0.0
-        for number in range(1, self.effort.finalists + 1):
-            log.info("Finalist %d of %d: %.1f times cheaper", number, self.effort.finalists, goal)
-            finalist = self._finalist(f"Finalist {number}", stages, partial(self._cost, times=goal), 1)
-            finalists.append(finalist)
-            judgement = finalist.judgement(self.evidence, self.effort.finalists)
+        passes: list[bool] = []
+        while True:
+            finalists.append(self._finalist(f"Finalist {len(finalists) + 1}", stages, share=1))
+            judgement = finalists[-1].judgement(self.evidence, self.effort.finalists)
+            passes.append(judgement.safe)
             log.info(
-                "  It %s", judgement.cause or f"passes: estimated drop {judgement.drop.points:+.1f} points"
+                "  It %s", judgement.cause or f"passes, with a drop of about {judgement.drop.points:+.1f}"
             )
-            if judgement.safe:
-                passed, stages = goal, finalist.stages[:-1]
+            for leader in self.ranked(finalists, only_safe=True)[:1]:
+                log.info("Best so far: %s, %s", leader.name, self._describe(leader.graph))
+            if len(finalists) == self.effort.finalists or passes[-1] != passes[0]:
+                return finalists
+            if passes[-1] and rung + 1 < len(RUNGS):
+                rung += 1
+                stages = self._step_down(finalists[-1].stages[:-1], rung)
+            elif not passes[-1] and rung:
+                rung -= 1
+                stages = ladder[rung]
+            elif not passes[-1]:  # there is no larger rung, so this one trains for longer
+                stages = finalists[-1].stages[:-1]
             else:
-                failed = goal
-            if best := self.ranked(finalists, only_safe=True):
-                log.info(
-                    "  Best so far: %s, about %.2f ms",
-                    best[0].name,
-                    self.tools.costs.milliseconds(best[0].graph),
-                )
-            goal = (passed * failed) ** 0.5 or passed * STEP or failed / STEP
-            if goal <= 1:
+                return finalists
+
+    def _ladder(self) -> list[Stages]:
+        """The first rung, and each one below it for as long as its loss looks recoverable."""
+        ladder = [self._shortened(scaled(self.goals.cost, RUNGS[0]))]
+        for rung in range(1, len(RUNGS)):
+            stages = self._step_down(ladder[-1], rung)
+            graph = stages[-1][1]
+            drop = self.evidence.glance(graph, pooled(graph, [graph.output.name])).points
+            log.info("  %s: a drop of about %+.1f before training", self._describe(graph), drop)
+            if drop > self.options.max_drop + RECOVERABLE or graph.parameters == ladder[-1][-1][1].parameters:
                 break
-        return finalists
+            ladder.append(stages)
+        return ladder
 
-    def _finalist(
-        self, name: str, stages: tuple[Stage, ...], load: Measure | None, share: float
-    ) -> Candidate:
-        """Shrink the last stage until `load` is 1, train it for `share` of the effort, and convert it."""
-        options, evidence = self.options, self.evidence
+    def _shortened(self, load: Measure) -> Stages:
+        resize = self.options.prune == "auto"
+        title = "Smaller input, fewer blocks" if resize else "Fewer blocks"
+        return self._then(
+            self.start, title, lambda graph: self._shrinker.shorten(turn_around(graph), load, resize).graph
+        )
 
-        def step(title: str, make: Callable[[Graph], Graph]) -> None:
-            nonlocal stages
-            log.info("  %s", title)
-            data = self.tools.checkpoint(f"{name}: {title}", lambda: graph_to_bytes(make(stages[-1][1])))
-            stages = (*stages, (title, graph_from_bytes(data)))
+    def _step_down(self, stages: Stages, rung: int) -> Stages:
+        load = scaled(self.goals.cost, RUNGS[rung])
 
-        shrinker = self._shrinker(stages[-1][1])
-        if load is None:
-            step("Classifier refitted", shrinker.refitted)
-        else:
-            shrink = cache(
-                lambda: shrinker.shrink(load, self.effort.trunks if options.prune == "auto" else 1)
+        def better(graph: Graph) -> Graph:
+            return best(
+                [self._shrinker.narrow(graph, load), self._shrinker.shorten(graph, load, True)], load
+            ).graph
+
+        return self._then(stages, f"Pruned to 1/{RUNGS[rung]:g} of the cost", better)
+
+    def _to_order(self, load: Measure) -> Stages:
+        stages = (
+            self._shortened(scaled(load, 1 / HEADROOM)) if measure(self.start[0][1], load) > 1 else self.start
+        )
+        stages = self._then(
+            stages, "Narrower layers, refitted", lambda graph: self._shrinker.narrow(graph, load).graph
+        )
+        if measure(stages[-1][1], load) > 1:
+            raise InputError(
+                "No pruning of this model goes that far. Ask for less, or try --student mobilenetv2."
             )
-            step("Smaller input, fewer blocks" if shrinker.resize else "Fewer blocks", lambda _: shrink()[0])
-            step("Narrower layers, refitted", lambda _: shrink()[1])
-            if not options.may_stay_whole and measure(stages[-1][1], load) > 1:
-                raise InputError(
-                    "No pruning of this model goes that far. Ask for less, or try --student mobilenetv2."
-                )
+        return stages
+
+    def _finalist(self, name: str, stages: Stages, share: float) -> Candidate:
+        """Train the last stage for `share` of one finalist's effort, and convert it."""
+        options, evidence = self.options, self.evidence
+        log.info("%s: %s", name, self._describe(stages[-1][1]))
         if options.sparsity:
-            step(
+            stages = self._then(
+                stages,
                 "Weights zeroed",
                 lambda graph: sparsify(graph, options.sparsity, evidence.calibration(graph, 64)),
             )
-        step("Recovered", partial(self._recover, share=share, seed=options.seed * 1000 + len(stages)))
-        step(options.precision, self._convert)
-        answers = answers_on(["litert"], stages[-1][1], options.precision == "float16", evidence)
-        return Candidate(name, stages, answers)
+        stages = self._then(
+            stages, "Recovered", partial(self._recover, share=share, seed=options.seed * 1000 + len(stages))
+        )
+        stages = self._then(stages, options.precision, self._convert)
+        return Candidate(
+            name, stages, answers_on(["litert"], stages[-1][1], options.precision == "float16", evidence)
+        )
+
+    def _then(self, stages: Stages, title: str, make: Callable[[Graph], Graph]) -> Stages:
+        """One more stage, taken from the checkpoints if an earlier run got this far."""
+        key = repr([*(name for name, _ in stages), title])
+        data = self.tools.checkpoint(key, lambda: graph_to_bytes(make(stages[-1][1])))
+        return *stages, (title, graph_from_bytes(data))
 
     def _recover(self, graph: Graph, share: float, seed: int) -> Graph:
         # The stored costs, not the target's: this is about the machine that trains.
         photos = share * self.effort.training / (Costs().milliseconds(graph) + PHOTO_MS)
-        steps = max(min(round(photos / BATCH), MAX_EPOCHS * len(self._lessons.views) // BATCH), 2)
+        steps = max(round(min(photos, share * MAX_EPOCHS * len(self._lessons.views)) / BATCH), 2)
         return recover(graph, self._lessons.batches(input_of(graph), seed), steps, self.tools.fit)
 
     def _convert(self, graph: Graph) -> Graph:
         return quantize(*ready_for_int8(graph, self.evidence)) if self.options.precision == "int8" else graph
+
+    def _describe(self, graph: Graph) -> str:
+        return f"{graph.height} px, {graph.parameters / 1e6:.2f} M weights, about {self.tools.costs.milliseconds(graph):.2f} ms"
 
     @cached_property
     def _lessons(self) -> Lessons:
@@ -156,37 +190,7 @@ class Search:
             self.evidence, self.effort.photos if self.options.prune == "auto" else self.effort.photos // 4
         )
 
-    def _shrinker(self, graph: Graph) -> Shrinker:
-        if graph not in self._shrinkers:
-            views, wanted = self._lessons.views[:TRUNK_PHOTOS], self._lessons.logits[:TRUNK_PHOTOS]
-            resize = self.options.prune == "auto"
-            self._shrinkers[graph] = Shrinker(
-                graph, self.evidence, views, wanted, self._cost, resize, self.options.seed
-            )
-        return self._shrinkers[graph]
-
-    def _time_and_size(self, work: Work, widths: Array) -> Array:
-        return np.stack([work.terms(widths) @ self.tools.costs.int8_rates, work.int8_bytes(widths) / 1e6], -1)
-
     @cached_property
-    def _whole(self) -> Array:
-        work = Work(self.start[1])
-        return self._time_and_size(work, work.widths)
-
-    def _cost(self, work: Work, widths: Array, times: float = 1.0) -> Array:
-        """Time and size together, as a share of the unpruned model's."""
-        size_share = SIZE_SHARE if self.options.min_speedup or not self.options.max_mb else 1 - SIZE_SHARE
-        return np.asarray(
-            self._time_and_size(work, widths) / self._whole @ [1 - size_share, size_share] * times
-        )
-
-    @cached_property
-    def _allowed(self) -> Array:
-        reference_ms = self.tools.costs.milliseconds(self.evidence.reference, int8=False)
-        speedup = self.options.min_speedup
-        return (
-            np.array([reference_ms / speedup if speedup else np.inf, self.options.max_mb or np.inf]) / MARGINS
-        )
-
-    def _limits(self, work: Work, widths: Array) -> Array:
-        return np.asarray((self._time_and_size(work, widths) / self._allowed).max(-1))
+    def _shrinker(self) -> Shrinker:
+        views, wanted = self._lessons.views[:CLASSIFIER_PHOTOS], self._lessons.logits[:CLASSIFIER_PHOTOS]
+        return Shrinker(self.evidence, views, wanted, self.goals.cost, self.options.seed)

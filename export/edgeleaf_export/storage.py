@@ -31,7 +31,9 @@ def graph_from_bytes(data: bytes) -> Graph:
         height, width, entries = json.loads(file["graph"].item())
         layers = []
         for number, entry in enumerate(entries):
-            known = {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
+            known: dict[str, Any] = {
+                key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()
+            }
             known |= {key: file[f"{number}.{key}"] for key in ARRAYS if f"{number}.{key}" in file}
             if "weight_scale" in known:
                 known["weight"] = known["weight"] * known["weight_scale"][:, None, None, None]

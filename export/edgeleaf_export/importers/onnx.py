@@ -143,7 +143,7 @@ def _arithmetic(reader: Reader) -> Tensor:
 
 
 def _clip(reader: Reader) -> Tensor:
-    if (reader.constant(1, -np.inf), reader.constant(2, np.inf)) != (0, 6):
+    if (reader.constant(1, -np.inf).item(), reader.constant(2, np.inf).item()) != (0, 6):
         raise Unsupported("to a range other than 0 to 6")
     return reader.affine(1, 0, "relu6")
 

@@ -4,27 +4,24 @@ from collections import defaultdict
 
 import numpy as np
 from keras import ops
-from threadpoolctl import threadpool_limits
 
 from edgeleaf_export.channels import Channels
 from edgeleaf_export.gradients import slopes
 from edgeleaf_export.graph import Array, Graph
 
-PIXELS = 512  # sampled per batch for the correlations
+PIXELS = 128  # sampled per batch for the correlations
 
 
-@threadpool_limits.wrap(1)  # type: ignore[untyped-decorator]
 def importance(graph: Graph, channels: Channels, photos: Array) -> Array:
     """For each channel id, the squared error that the logits would gain."""
     effects: dict[str, list[Array]] = defaultdict(list)
     pixels: dict[str, list[Array]] = defaultdict(list)
-    for slope in slopes(graph, photos):
-        if slope.layer.op == "conv":
-            values, gradient = slope.inputs[0], slope.input_gradient
-            sums = [ops.sum(each, axis=(1, 2)) for each in (values * gradient, gradient)]
-            effects[slope.layer.name].append(ops.convert_to_numpy(ops.stack(sums)))
-            rows = ops.reshape(values, (-1, values.shape[3]))
-            pixels[slope.layer.name].append(ops.convert_to_numpy(rows[:: len(rows) // PIXELS | 1]))
+    for slope in slopes(graph, photos, [each for each in graph.layers if each.op == "conv"], at_input=True):
+        values, gradient = slope.inputs[0], slope.gradient
+        sums = [ops.sum(each, axis=(1, 2)) for each in (values * gradient, gradient)]
+        effects[slope.layer.name].append(ops.convert_to_numpy(ops.stack(sums)))
+        rows = ops.reshape(values, (-1, values.shape[3]))
+        pixels[slope.layer.name].append(ops.convert_to_numpy(rows[:: len(rows) // PIXELS | 1]))
     total = np.zeros(channels.count)
     for name, parts in effects.items():
         rows = np.concatenate(pixels[name])

@@ -1,8 +1,6 @@
 """Make a graph small enough for a goal, with cheap refits and no training."""
 
-import logging
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -17,13 +15,9 @@ from edgeleaf_export.pruning.trunks import Trunk, cuts, fit_trunks, smaller_inpu
 from edgeleaf_export.pruning.widths import Measure, choose_channels
 from edgeleaf_export.views import View
 
-log = logging.getLogger(__name__)
-
-REFIT_PHOTOS = 128
-IMPORTANCE_PHOTOS = 96
-MAX_STEP = 2.0  # importance is a local estimate, so it is measured again each time the cost has halved
-# How far above the goal a trunk may be, leaving the rest to narrower layers. Tried in this order.
-HEADROOMS = (2.2, 1.4, 3.5)
+REFIT_PHOTOS = 96
+IMPORTANCE_PHOTOS = 64
+MAX_STEP = 2.5  # importance is a local estimate, so it is measured again after this much has been saved
 
 
 def measure(graph: Graph, of: Measure) -> float:
@@ -31,58 +25,41 @@ def measure(graph: Graph, of: Measure) -> float:
     return float(of(work, work.widths))
 
 
+def best(trunks: list[Trunk], load: Measure) -> Trunk:
+    """The least loss among those whose `load` is at most 1, or else the least load."""
+    return min(trunks, key=lambda trunk: (max(measure(trunk.graph, load), 1), trunk.loss))
+
+
 @dataclass(frozen=True)
 class Shrinker:
-    graph: Graph
+    """Each method aims for a graph whose `load` is at most 1."""
+
     evidence: Evidence
     views: list[View]  # training photos on which classifiers are refitted
     wanted: Array  # the reference's logits for them
     cost: Measure  # what to save
-    resize: bool
     seed: int
 
-    @cached_property
-    def _inputs(self) -> list[Graph]:
-        return [self.graph, *(smaller_inputs(self.graph) if self.resize else [])]
+    def shorten(self, graph: Graph, load: Measure, resize: bool) -> Trunk:
+        """By dropping trailing blocks, and by a smaller input."""
+        inputs = [graph, *(smaller_inputs(graph) if resize else [])]
+        # Late blocks are a small part of the cost, so only the sizes nearest the goal can compete.
+        near = [each for each in inputs if measure(each, load) <= 2][:2] or inputs[-1:]
+        return best(
+            [trunk for each in near for trunk in fit_trunks(each, cuts(each), self.views, self.wanted)], load
+        )
 
-    @cached_property
-    def _tried(self) -> dict[Graph, list[Trunk]]:
-        return {}
-
-    def trunks(self, sized: Graph) -> list[Trunk]:
-        if sized not in self._tried:
-            self._tried[sized] = fit_trunks(sized, cuts(sized), self.views, self.wanted)
-        return self._tried[sized]
-
-    def shrink(self, load: Measure, tries: int) -> tuple[Graph, Graph]:
-        """The best graph whose `load` is at most 1, or as near as it can get: before and after narrowing."""
-        loads = [measure(sized, load) for sized in self._inputs]
-        options: list[Trunk] = []
-        for headroom in HEADROOMS[:tries]:
-            # Dropping trailing blocks saves less than a smaller input does, so only two sizes can compete.
-            first = next((at for at, each in enumerate(loads) if each <= 1.6 * headroom), len(loads) - 1)
-            trunks = [trunk for sized in self._inputs[first : first + 2] for trunk in self.trunks(sized)]
-            best = min(trunks, key=lambda trunk: (max(measure(trunk.graph, load), headroom), trunk.loss))
-            options += [] if best in options else [best]
-        narrowed = [(trunk, self._narrow(trunk.graph, load)) for trunk in options]
-        for trunk, result in narrowed:
-            log.info("    %s, narrowed to %d layers: loss %.3f", trunk, len(result.graph.layers), result.loss)
-        trunk, result = min(narrowed, key=lambda pair: (max(measure(pair[1].graph, load), 1), pair[1].loss))
-        return trunk.graph, result.graph
-
-    def refitted(self, graph: Graph) -> Graph:
-        return self._with_new_classifier(graph).graph
-
-    def _narrow(self, graph: Graph, load: Measure) -> Trunk:
+    def narrow(self, graph: Graph, load: Measure) -> Trunk:
+        """By dropping channels and whole layers."""
         photos = affordable(graph, self.evidence.calibration(graph, REFIT_PHOTOS, self.seed))
-        excess = measure(graph, load)
-        rounds = int(np.ceil(np.log(max(excess, 1)) / np.log(MAX_STEP)))
+        excess = max(measure(graph, load), 1)
+        rounds = int(np.ceil(np.log(excess) / np.log(MAX_STEP)))
         for limit in np.geomspace(excess, 1, rounds + 1)[1:]:
             channels = trace(graph)
             scores = importance(graph, channels, photos[:IMPORTANCE_PHOTOS])
             keep = choose_channels(graph, channels, scores, self.cost, load, limit)
             graph = cut_and_refit(graph, channels, keep, photos)
-        return self._with_new_classifier(graph)
+        return self.refit_classifier(graph)
 
-    def _with_new_classifier(self, graph: Graph) -> Trunk:
+    def refit_classifier(self, graph: Graph) -> Trunk:
         return fit_trunks(graph, cuts(graph)[-1:], self.views, self.wanted)[0]

@@ -5,23 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgeleaf_export.graph import Array, Graph, Layer
-from edgeleaf_export.pruning.refit import ridge
 from edgeleaf_export.running import pooled
 from edgeleaf_export.views import View, input_of, over
 
 SIDES = (256, 224, 192, 160, 128, 96, 64)  # multiples of 32, which five halvings leave whole
 MAX_CUTS = 8
-FOLDS = 5
-PENALTY = 0.15  # per feature
+PENALTY = 0.3  # per feature
 
 
 @dataclass(frozen=True)
 class Trunk:
     graph: Graph
     loss: float  # the share of the variance of the reference's logits that it misses on unseen photos
-
-    def __str__(self) -> str:
-        return f"{self.graph.height} px, {len(self.graph.layers)} layers (loss {self.loss:.3f})"
 
 
 def smaller_inputs(graph: Graph) -> list[Graph]:
@@ -57,7 +52,7 @@ def cuts(graph: Graph) -> list[str]:
     return list(dict.fromkeys([*some, last.inputs[0] if last.op == "mean" else last.name]))
 
 
-def ending_at(graph: Graph, cut: str, weight: Array, bias: Array) -> Graph:
+def _ending_at(graph: Graph, cut: str, weight: Array, bias: Array) -> Graph:
     mean = Layer(f"{cut}/mean", "mean", (cut,))
     head = Layer(graph.output.name, "conv", (mean.name,), weight[:, None, None], bias.astype(np.float32))
     body = graph.with_layers(graph.layers[: graph.layers.index(graph[cut]) + 1])
@@ -66,16 +61,26 @@ def ending_at(graph: Graph, cut: str, weight: Array, bias: Array) -> Graph:
 
 def fit_trunks(graph: Graph, names: list[str], views: list[View], wanted: Array) -> list[Trunk]:
     """The graph ended at each named tensor, with a classifier fitted to the reference's logits `wanted`."""
-    wanted = wanted - wanted.mean(1, keepdims=True)
-    fold = np.arange(len(wanted)) % FOLDS
-    trunks = []
     joined = over(views, input_of(graph), pooled(graph, names))
     ends = np.cumsum([graph.shapes[name][2] for name in names])
-    for name, features in zip(names, np.split(joined, ends[:-1], axis=1), strict=True):
-        penalty, missed = PENALTY * features.shape[1], 0.0
-        for held in (fold == each for each in range(FOLDS)):
-            weight, bias = ridge(features[~held], wanted[~held], penalty)
-            missed += float(((features[held] @ weight.T + bias - wanted[held]) ** 2).sum())
-        loss = missed / float(((wanted - wanted.mean(0)) ** 2).sum())
-        trunks.append(Trunk(ending_at(graph, name, *ridge(features, wanted, penalty)), loss))
-    return trunks
+    parts = np.split(joined, ends[:-1], axis=1)
+    return [
+        fit_classifier(graph, name, features, wanted) for name, features in zip(names, parts, strict=True)
+    ]
+
+
+def fit_classifier(graph: Graph, cut: str, features: Array, wanted: Array) -> Trunk:
+    """Ridge regression in its dual form, which gives each photo's error when left out at no extra cost."""
+    wanted = wanted - wanted.mean(1, keepdims=True)
+    mean, variance, target = features.mean(0), features.var(0), wanted - wanted.mean(0)
+    unit = np.sqrt(variance + 0.05 * variance.mean() + 1e-12)
+    scaled = ((features - mean) / unit).astype(np.float64)
+    # The large constant is a feature that stands for the bias, which is not penalised.
+    inverse = np.linalg.inv(scaled @ scaled.T + 1e4 + PENALTY * len(unit) * np.eye(len(scaled)))
+    dual = inverse @ target
+    missed = dual / inverse.diagonal()[:, None]
+    weight = (dual.T @ scaled / unit).astype(np.float32)
+    return Trunk(
+        _ending_at(graph, cut, weight, wanted.mean(0) - weight @ mean),
+        float((missed**2).sum() / ((target**2).sum() + 1e-12)),
+    )

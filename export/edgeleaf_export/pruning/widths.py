@@ -24,7 +24,12 @@ def choose_channels(
     )
     # The loss from keeping only a group's first n channels.
     losses = [np.append(np.cumsum(importance[group][::-1])[::-1], 0) for group in groups]
-    remains = [_remains(graph, channels, ~np.isin(np.arange(channels.count), group)) for group in groups]
+    # For each group that can go whole, the layers that would remain.
+    remains = {
+        index: layers
+        for index, group in enumerate(groups)
+        if (layers := _remains(graph, channels, ~np.isin(np.arange(channels.count), group))) is not None
+    }
     sizes, widths = [len(group) for group in groups], work.widths
 
     while load(work, widths) > limit:
@@ -32,7 +37,7 @@ def choose_channels(
             (index, size)
             for index, now in enumerate(sizes)
             if now and (widths * counts[index]).any()
-            for size in [*_narrower(now), *([0] if remains[index] is not None else [])]
+            for size in [*_narrower(now), *([0] if index in remains else [])]
         ]
         if not moves:
             break
@@ -46,7 +51,7 @@ def choose_channels(
         fewer = keep.copy()
         fewer[groups[index][size:]] = False
         if not size and _remains(graph, channels, fewer) is None:  # its last sibling branch has gone
-            remains[index] = None
+            del remains[index]
             continue
         keep, widths, sizes[index] = fewer, after[best], size
     return keep

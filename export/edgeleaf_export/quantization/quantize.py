@@ -8,6 +8,8 @@ from edgeleaf_export.lockstep import fit_in_lockstep
 from edgeleaf_export.quantization.ranges import choose_grids
 from edgeleaf_export.quantization.weights import quantize_weights
 
+ADAPTIVE_UP_TO = 3_000_000  # parameters. A larger model averages its rounding errors away unaided
+
 
 def quantize(graph: Graph, photos: Array, keep_float: Collection[str] = ()) -> Graph:
     """`graph` should be equalized. The last layer stays in float: it is tiny, and close logits must not tie."""
@@ -18,8 +20,12 @@ def quantize(graph: Graph, photos: Array, keep_float: Collection[str] = ()) -> G
         for layer in graph.layers
     )
 
+    small = graph.parameters <= ADAPTIVE_UP_TO
+
     def fit(layer: Layer, windows: Array, wanted: Array) -> Layer:
-        return quantize_weights(layer, windows, wanted, grids[layer.inputs[0]]) if layer.int8 else layer
+        return (
+            quantize_weights(layer, windows, wanted, grids[layer.inputs[0]], small) if layer.int8 else layer
+        )
 
     return fit_in_lockstep(marked, graph, photos, fit)
 

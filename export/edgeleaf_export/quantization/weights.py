@@ -16,7 +16,9 @@ BLOCK = 64
 MAX_ADAPTIVE = 4608  # weights per output channel; the work grows with its cube
 
 
-def quantize_weights(layer: Layer, windows: Array, wanted: Array, source: Quant) -> Layer:
+def quantize_weights(
+    layer: Layer, windows: Array, wanted: Array, source: Quant, adaptive: bool = True
+) -> Layer:
     """Round the weights, then move the bias so that the mean output is the float model's."""
     assert layer.quant is not None
     weight = layer.weight.reshape(len(layer.weight), -1)
@@ -28,7 +30,7 @@ def quantize_weights(layer: Layer, windows: Array, wanted: Array, source: Quant)
     scale = np.maximum(scale, least / source.scale).astype(np.float32)
     steps = weight / scale[:, None]
     rows = windows.reshape(len(windows), -1)
-    adaptive = layer.op == "conv" and rows.shape[1] <= min(MAX_ADAPTIVE, 4 * len(rows))
+    adaptive = adaptive and layer.op == "conv" and rows.shape[1] <= min(MAX_ADAPTIVE, 4 * len(rows))
     codes = _round_adaptively(steps, rows) if adaptive else np.rint(steps)
     rounded = replace(layer, weight=(codes * scale[:, None]).reshape(layer.weight.shape), weight_scale=scale)
     return with_mean_of(wanted, rounded, windows)

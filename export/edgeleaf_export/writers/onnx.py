@@ -59,7 +59,7 @@ class _Writer:
             self.photo(layer)
             return
         inputs = [self.read(name, layer.int8) for name in layer.inputs]
-        window = {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": layer.pads}
+        window: dict[str, Any] = {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": layer.pads}
         if layer.is_affine and (not layer.int8 or self.for_openvino):
             scaled = self.node("Mul", inputs[0], self.weights(layer.weight.reshape(1, -1, 1, 1)))
             value = self.node("Add", scaled, self.weights(layer.bias.reshape(1, -1, 1, 1)))
@@ -94,7 +94,7 @@ class _Writer:
             return [self.weights(layer.weight.transpose(0, 3, 1, 2)), self.weights(layer.bias)]
         source = self.graph[layer.inputs[0]].quant
         assert source is not None
-        stored = [
+        stored: list[tuple[Array, Array]] = [
             (layer.integer_weight().transpose(0, 3, 1, 2), layer.weight_scale),
             (layer.integer_bias(source), layer.weight_scale * np.float32(source.scale)),
         ]

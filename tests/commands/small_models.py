@@ -1,0 +1,43 @@
+"""A small Keras backbone in the catalogue's place, so that whole commands run in seconds."""
+
+from dataclasses import dataclass
+
+import keras
+import pytest
+from keras import layers
+
+import edgeleaf
+from edgeleaf.models import catalogue
+from edgeleaf.training import features, head
+from edgeleaf_export import evidence, options
+from edgeleaf_runtime.manifest import Resize
+from tiny import SIDE
+
+
+@dataclass(frozen=True)
+class Small(catalogue.Backbone):
+    def build(self):
+        keras.utils.set_random_seed(len(self.repository))
+        photo = keras.Input((SIDE, SIDE, 3))
+        x = layers.Conv2D(32, 3, 2, "same", activation="relu")(layers.Rescaling(1 / 64, -2)(photo))
+        for _ in range(3):
+            new = layers.Conv2D(48, 1, activation="relu")(layers.ReLU()(layers.BatchNormalization()(x)))
+            x = layers.Concatenate()([x, layers.Conv2D(32, 3, padding="same")(new)])
+        return keras.Model(photo, layers.GlobalAveragePooling2D()(layers.ReLU()(x)))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_catalogue():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("mdcn", "mobilenetv2"):
+            patch.setitem(catalogue.MODELS, name, Small(f"Small {name}", None, f"small/{name}", "0"))
+        for module in (features, head):
+            patch.setattr(module, "INPUT", Resize(SIDE, SIDE))
+        patch.setattr(evidence, "FIELD_VIEWS", 12)
+        patch.setitem(options.EFFORTS, "normal", options.Effort(finalists=2, training=150, photos=256))
+        yield
+
+
+@pytest.fixture(scope="module")
+def trained(small_catalogue, tiny_photos, tmp_path_factory):
+    return edgeleaf.train("mdcn", tiny_photos, tmp_path_factory.mktemp("model") / "leaves.keras").path

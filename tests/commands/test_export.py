@@ -1,0 +1,194 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from small_models import small_catalogue, trained  # noqa: F401
+
+import edgeleaf
+from edgeleaf.exporting import pipeline
+from edgeleaf_export import compiler
+from edgeleaf_export.gate import FAILED
+from edgeleaf_export.graph import Quant
+from edgeleaf_export.quantization import quantize
+from edgeleaf_runtime import Classifier, InputError
+from edgeleaf_runtime.engines import ENGINES
+from edgeleaf_runtime.errors import BudgetError
+from tiny import LABELS, leaf, write_photos
+
+
+@pytest.fixture
+def export(trained, tiny_photos, tmp_path):
+    def run(model=trained, **options):
+        usual = {"int8": True, "data": tiny_photos, "out": tmp_path / "package", "max_drop": 10}
+        return edgeleaf.export(model, **usual | options)
+
+    return run
+
+
+def assert_classifies(path, engines=(*ENGINES, "reference"), labels=LABELS):
+    for engine in engines:
+        classifier = Classifier(path, engine)
+        assert tuple(classifier.predict(leaf(label, 77)).label for label in LABELS) == labels
+
+
+def test_a_package_holds_everything_and_every_engine_is_scored(export):
+    result = export(prune="off")
+    assert {path.relative_to(result.path).as_posix() for path in result.path.rglob("*.*")} == {
+        *("manifest.json", "labels.txt", "report.json", "report.html", "model.tflite", "model.onnx"),
+        *("openvino/model.xml", "openvino/model.bin"),
+        *("reference/model.onnx", "reference/model.tflite", "reference/samples.npz"),
+    }
+    assert_classifies(result.path)
+    assert_classifies(result.path / "model.tflite", ["litert"])
+    report = json.loads((result.path / "report.json").read_text())
+    assert [(each["engine"], each["test"]["photos"]) for each in report["engines"]] == [
+        (name, 24) for name in ENGINES
+    ]
+    assert (report["precision"], report["float_layers"]) == ("int8", [])
+
+
+@pytest.mark.parametrize(("fp16", "tolerance"), [(False, 1e-5), (True, 1e-2)])
+def test_float_packages_need_no_photos_and_say_that_accuracy_was_not_measured(export, fp16, tolerance):
+    result = export(int8=False, fp16=fp16, data=None, formats=["onnx"])
+    assert not (result.path / "model.tflite").exists()
+    answers = [Classifier(result.path, engine).predict(leaf("other", 1)) for engine in (None, "reference")]
+    assert answers[0].probabilities == pytest.approx(answers[1].probabilities, abs=tolerance)
+    assert not result.report.measured
+    assert "Accuracy was not measured" in result.report.notes[-1]
+
+
+def test_a_ratio_removes_that_share_of_the_multiply_adds(export):
+    report = export(prune=0.7).report
+    assert 0.15 < report.stages[-1].multiply_adds / report.stages[0].multiply_adds <= 0.3
+
+
+def test_an_interrupted_search_resumes_and_a_seed_repeats(export, tmp_path, monkeypatch):
+    whole = export(formats=["tflite"])
+    assert whole.report.chosen.startswith("Finalist")
+    assert_classifies(whole.path, ["litert"])
+    fit, calls = pipeline.fit, []
+
+    def stop_at_the_second(*arguments):
+        calls.append(1)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        fit(*arguments)
+
+    monkeypatch.setattr(pipeline, "fit", stop_at_the_second)
+    with pytest.raises(KeyboardInterrupt):
+        export(formats=["tflite"], out=tmp_path / "again")
+    assert not (tmp_path / "again").exists()
+    resumed = export(formats=["tflite"], out=tmp_path / "again")
+    assert len(calls) == 3  # the first finalist was not trained again
+    assert (resumed.path / "model.tflite").read_bytes() == (whole.path / "model.tflite").read_bytes()
+
+
+def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch):
+    def ruin(model, *_):
+        model.set_weights([np.full(each.shape, -9.0) for each in model.get_weights()])
+
+    monkeypatch.setattr(pipeline, "fit", ruin)
+    report = export(formats=["tflite"]).report
+    assert [each.gate.verdict == FAILED for each in report.candidates] == [True, True, False]
+    assert report.inside.endswith("not pruned")
+    assert "Nothing smaller" in report.notes[-1]
+    with pytest.raises(BudgetError, match="prune less"):
+        export(prune=0.5, formats=["tflite"])
+
+
+def test_a_student_under_a_size_limit_with_zeroed_weights(export):
+    result = export(student="mobilenetv2", max_mb=0.035, sparsity=0.6, formats=["tflite"])
+    assert result.report.inside.startswith("A Small mobilenetv2 student")
+    assert (result.path / "model.tflite").stat().st_size <= 35_000
+    assert result.report.zipped_mb < 0.75 * result.report.mb
+    assert_classifies(result.path, ["litert"])
+
+
+def test_a_layer_that_int8_breaks_is_kept_in_float_and_named(export, monkeypatch):
+    choose, broken = quantize.choose_grids, []
+
+    def too_narrow(graph, photos):
+        grids = choose(graph, photos)
+        broken[:] = [graph.output.inputs[0]]
+        return grids | {broken[0]: Quant(grids[broken[0]].scale / 100, -128)}
+
+    monkeypatch.setattr(quantize, "choose_grids", too_narrow)
+    result = export(prune="off")
+    assert result.report.float_layers == broken
+    assert_classifies(result.path)
+
+
+def test_a_model_past_the_budget_leaves_the_earlier_package(export, tiny_package, tmp_path, monkeypatch):
+    earlier = shutil.copytree(tiny_package, tmp_path / "package")
+
+    def coin_toss(graph, *arguments):
+        graph = quantize.quantize(graph, *arguments)
+        return graph.replacing({graph.output.name: replace(graph.output, weight=-graph.output.weight)})
+
+    monkeypatch.setattr(compiler, "quantize", coin_toss)
+    with pytest.raises(BudgetError, match="no package was written"):
+        export(prune="off", formats=["tflite"])
+    assert Classifier(earlier).package.manifest.name == "tiny"
+    assert [path.name for path in tmp_path.iterdir()] == ["package"]
+
+
+def test_other_classes_get_a_new_head_and_a_near_miss_stops(export, tmp_path):
+    result = export("mdcn", prune="off", formats=["tflite"])
+    assert any("a head was trained" in note for note in result.report.notes)
+    assert_classifies(result.path, ["litert"])
+    mistyped = write_photos(
+        tmp_path / "mango", ("Anthracnose", "Die Back", "Helthy", "Gall Midge"), (3, 2, 2)
+    )
+    with pytest.raises(InputError, match="Helthy"):
+        export("mdcn", data=mistyped)
+
+
+def test_classes_with_no_photos_are_not_pruned_away(export, tmp_path):
+    some = write_photos(tmp_path / "some", LABELS[:2])
+    result = export(data=some, formats=["tflite"])
+    assert result.report.inside.endswith("not pruned")
+    assert_classifies(result.path, ["litert"])
+    with pytest.raises(InputError, match="photos of rust"):
+        export(data=some, prune=0.5)
+
+
+def test_labels_rename_the_classes_and_stay_text_on_the_page(export, tmp_path):
+    names = ("<script>alert(1)<b>", "健康", "$rust$")
+    (tmp_path / "labels.txt").write_text("\n".join(names), "utf-8")
+    photos = write_photos(tmp_path / "renamed")
+    for folder in list(photos.glob("*/*")):
+        folder.rename(folder.with_name(names[LABELS.index(folder.name)]))
+    result = export(data=photos, labels=tmp_path / "labels.txt", prune="off", formats=["tflite"])
+    assert_classifies(result.path, ["litert"], names)
+    page = (result.path / "report.html").read_text("utf-8")
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    (tmp_path / "labels.txt").write_text("healthy\nblight\nrust")
+    with pytest.raises(InputError, match="moves healthy"):
+        export(labels=tmp_path / "labels.txt")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"model": "missing.keras"}, "No model at"),
+        ({"data": "missing"}, "missing"),
+        ({"data": None}, "--int8 needs photos"),
+        ({"model": "mdcn", "data": None, "prune": 0.5}, "needs photos"),
+        ({"fp16": True}, "Choose one"),
+        ({"prune": 80.0}, "between 0 and 1"),
+        ({"prune": "lots"}, "auto, off"),
+        ({"prune": 0.9999}, "goes that far"),
+        ({"max_drop": float("nan")}, "--max-drop"),
+        ({"formats": ["coreml"]}, "--format"),
+        ({"effort": "huge"}, "--effort"),
+        ({"prune": "off", "max_mb": 1}, "leave out --prune"),
+        ({"student": "resnet9000"}, "no model named"),
+    ],
+)
+def test_mistakes_are_named_and_write_nothing(export, options, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        export(**options)
+    assert not list(tmp_path.iterdir())

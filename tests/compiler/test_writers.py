@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from hypothesis import given
+from random_graphs import QUICK, graphs
+
+from edgeleaf_export.candidates import WRITERS
+from edgeleaf_export.forward import activations
+from edgeleaf_export.passes.equalize import equalize
+from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
+from edgeleaf_export.passes.raw_input import read_raw_input
+from edgeleaf_export.quantization.quantize import quantize
+from edgeleaf_export.running import on_engine, softmax
+from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
+from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_runtime.engines import ENGINES, litert_interpreter
+from tiny import dense_net, mobile_net, pixels
+
+PHOTOS = pixels(12)
+
+
+def int8(graph, keep_float=lambda graph: ()):
+    ready = equalize(suit_int8_kernels(read_raw_input(graph)), PHOTOS)
+    return quantize(ready, PHOTOS, keep_float(ready))
+
+
+def assert_engines_match(graph, tolerance, half=False):
+    """Against Keras's ops, which share no code with any writer."""
+    *_, (_, logits) = activations(graph, PHOTOS, len(PHOTOS))
+    for engine, write in WRITERS.items():
+        answers = np.exp(on_engine(engine, write(graph, half))(PHOTOS))
+        np.testing.assert_allclose(answers, softmax(logits[:, 0]), atol=tolerance, err_msg=engine)
+
+
+def test_every_engine_has_a_writer():
+    assert WRITERS.keys() == ENGINES.keys()
+
+
+@QUICK
+@given(graphs())
+def test_float_files_match(graph):
+    assert_engines_match(graph, 1e-4)
+
+
+@QUICK
+@given(graphs())
+def test_int8_files_match(graph):
+    assert_engines_match(int8(graph), 0.03)
+
+
+@QUICK
+@given(graphs())
+def test_float_islands_match(graph):
+    assert_engines_match(int8(graph, lambda ready: [layer.name for layer in ready.layers[2::3]]), 0.03)
+
+
+def test_float16_halves_the_weights():
+    graph = dense_net()
+    assert_engines_match(graph, 5e-3, half=True)
+    for write in WRITERS.values():
+        saved = len(write(graph, False)[-1]) - len(write(graph, True)[-1])
+        assert saved > 1.5 * graph.parameters
+
+
+@pytest.mark.parametrize("network", [dense_net, mobile_net])
+def test_the_whole_model_is_one_xnnpack_partition_and_runs_without_it(network):
+    model = write_tflite(int8(network()))
+    fast = litert_interpreter(model, 1)
+    (partition,) = [op for op in fast._get_ops_details() if op["op_name"] == "DELEGATE"]
+    assert fast.get_input_details()[0]["index"] in partition["inputs"]
+    assert fast.get_output_details()[0]["index"] in partition["outputs"]
+    plain = Interpreter(model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+    answers = [each.get_signature_runner()(photo=PHOTOS[:1])["probabilities"] for each in (fast, plain)]
+    np.testing.assert_allclose(*answers, atol=0.03)
+
+
+def test_a_stored_graph_writes_the_same_file():
+    for graph in (mobile_net(), int8(dense_net())):
+        assert write_tflite(graph_from_bytes(graph_to_bytes(graph))) == write_tflite(graph)
