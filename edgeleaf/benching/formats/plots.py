@@ -1,30 +1,15 @@
 """The page's plots."""
 
-import base64
-import io
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from edgeleaf.benching.tables import Entry
+from edgeleaf.pages import COLOURS, log_axis, svg
 
-COLOURS = {"reference": "#8a9490", "float16": "#3b78b0", "package": "#2c8a4b"}
-STYLE: dict[Any, Any] = {
-    "text.parse_math": False,  # a $ in a name is text
-    "svg.fonttype": "none",  # the browser has fonts for every script
-    "font.family": "sans-serif",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#e8ece9",
-}
-Draw = Callable[[Axes, list[Entry]], None]
+Draw = Callable[..., None]  # takes axes and entries
 
 
 def plots(entries: list[Entry]) -> dict[str, str]:
@@ -38,16 +23,11 @@ def plots(entries: list[Entry]) -> dict[str, str]:
         "Where a photo's time goes": (_stages, [e for e in entries if e.row.photo_ms]),
         "Latency over the sustained run": (_sustained, [e for e in entries if e.run.sustained]),
     }
-    return {title: _svg(draw, shown) for title, (draw, shown) in wanted.items() if shown}
-
-
-def _svg(draw: Draw, entries: list[Entry]) -> str:
-    with mpl.rc_context(STYLE):
-        figure = Figure(figsize=(10, max(2.2, 0.9 + 0.32 * len(entries))), layout="constrained")
-        draw(figure.subplots(), entries)
-        image = io.BytesIO()
-        figure.savefig(image, format="svg", metadata={"Date": None})
-    return base64.b64encode(image.getvalue()).decode()
+    return {
+        title: svg(partial(draw, entries=shown), max(2.2, 0.9 + 0.32 * len(shown)))
+        for title, (draw, shown) in wanted.items()
+        if shown
+    }
 
 
 def _name(entry: Entry) -> str:
@@ -68,10 +48,7 @@ def _latency(axes: Axes, entries: list[Entry]) -> None:
             samples, heights, ".", color=COLOURS[entry.row.role], markersize=3, alpha=0.5, rasterized=True
         )
         axes.plot(np.median(samples), line, "|", color="black", markersize=16)
-    axes.set_xscale("log")
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    log_axis(axes)
     _one_line_each(axes, entries, "ms")
 
 
