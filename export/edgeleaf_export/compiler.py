@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 FLOAT_SHARES = (0.03, 0.1, 0.3)  # of the layers, kept in float in turn when int8 loses too much
 SENSITIVITY_PHOTOS = 24
+DRAWN_HEADROOM = 1.5  # real leaves excite the later layers more than drawn ones do
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,9 @@ def _convert(name: str, stages: tuple[Stage, ...], evidence: Evidence, options: 
         candidate, fault = attempt((options.precision, graph))
     else:
         log.info("Equalizing and quantizing")
+        headroom = 1.0 if evidence.labelled else DRAWN_HEADROOM
         equalized, photos = ready_for_int8(graph, evidence)
-        candidate, fault = attempt(("int8", quantize(equalized, photos)))
+        candidate, fault = attempt(("int8", quantize(equalized, photos, headroom)))
         # Float layers cannot win back what pruning lost.
         if (
             fault
@@ -102,7 +104,9 @@ def _convert(name: str, stages: tuple[Stage, ...], evidence: Evidence, options: 
             ranked = most_sensitive_first(equalized, candidate.graph, photos[:SENSITIVITY_PHOTOS])
             for count in sorted({max(round(share * len(ranked)), 1) for share in FLOAT_SHARES}):
                 log.info("It %s. Keeping the %d most sensitive layers in float", fault, count)
-                candidate, fault = attempt(("mostly int8", quantize(equalized, photos, ranked[:count])))
+                candidate, fault = attempt(
+                    ("mostly int8", quantize(equalized, photos, headroom, ranked[:count]))
+                )
                 if not fault:
                     break
     if fault:

@@ -88,6 +88,8 @@ def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, t
         error = np.sqrt(each.var() / count + 1 / count**2)
         return _combine(prior, Estimate(100 * float(each.mean()), 100 * float(error)))
 
+    # Drawn leaves belong to no class, so their answers are near ties that flip far more often than a photo's.
+    labelled = bool((trial.truth != UNKNOWN).all())
     drop = estimate(clean)
     classes = {
         label: estimate(views)
@@ -98,7 +100,7 @@ def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, t
 
     def fault(overall: float, each: float) -> str:
         """The first limit passed, with estimates moved up by this many standard errors."""
-        limits = [("overall", drop, overall, budget)]
+        limits = [("overall", drop, overall, budget if labelled else budget + FIELD_ALLOWANCE)]
         limits += [(f"on {name}", value, each, budget + CLASS_ALLOWANCE) for name, value in classes.items()]
         limits += [(f"under {name}", value, each, budget + FIELD_ALLOWANCE) for name, value in field.items()]
         for where, value, errors, limit in limits:
@@ -110,7 +112,6 @@ def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, t
     failure = fault(0, -1.5)
     # The best of several looks better than it is, by about the expected maximum of that many errors.
     doubt = failure or fault(float(ndtri(tried / (tried + 1))), -0.5)
-    labelled = (trial.truth != UNKNOWN).all()
     proven = labelled and not doubt and drop.bound(float(ndtri(1 - 0.05 / tried))) <= budget
     verdict = FAILED if failure else MET if proven else LIKELY_MET
     rates = (100 * float(values[clean].mean()) for values in (changed, divergence))

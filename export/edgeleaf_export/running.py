@@ -1,11 +1,11 @@
 """Run a whole graph, or a written model, over many photos on every core."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import joblib
 import numpy as np
 import scipy.special
 
@@ -13,7 +13,7 @@ from edgeleaf_export.graph import INPUT, Array, Graph
 from edgeleaf_export.writers.onnx import probe_onnx
 from edgeleaf_runtime.engines import ENGINES, onnxruntime_session
 
-WORKERS = min(os.cpu_count() or 1, 8)
+WORKERS = min(joblib.cpu_count(), 8)  # it heeds a container's limit
 Runner = Callable[[Array], Array]
 
 

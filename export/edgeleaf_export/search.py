@@ -38,7 +38,7 @@ HEADROOM = 3.0  # for a given goal, how much of the saving is left to narrower l
 RATIO_SHARE = 0.4  # of one finalist's training, for a fixed --prune RATIO
 PHOTO_MS = 0.15  # augmenting a photo costs about as much as training a model of this latency on it
 MAX_EPOCHS = 30
-CLASSIFIER_PHOTOS = 512
+CLASSIFIER_PHOTOS = 1024
 
 
 @dataclass(frozen=True)

@@ -109,8 +109,8 @@ def test_a_student_under_a_size_limit_with_zeroed_weights(export):
 def test_a_layer_that_int8_breaks_is_kept_in_float_and_named(export, monkeypatch):
     choose, broken = quantize.choose_grids, []
 
-    def too_narrow(graph, photos):
-        grids = choose(graph, photos)
+    def too_narrow(graph, *arguments):
+        grids = choose(graph, *arguments)
         broken[:] = [graph.output.inputs[0]]
         return grids | {broken[0]: Quant(grids[broken[0]].scale / 100, -128)}
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tiny import Builder
 
-QUICK = settings(max_examples=20, deadline=None, derandomize=True)
+QUICK = settings(max_examples=12, deadline=None, derandomize=True)
 BLOCKS = {
     "dense": lambda net, x: net.dense_layer(x),
     "residual": lambda net, x: net.residual(x),

@@ -15,20 +15,26 @@ def trial(count, seed=0, kinds=(CLEAN,)):
     return Trial(logits, truth, np.arange(count), np.resize(kinds, count)), random
 
 
-def verdicts(count, noise):
-    trials = (trial(count, seed) for seed in range(100))
-    return [
-        judge(each, each.reference + random.normal(0, noise, (count, 3)), LABELS, 1).verdict
-        for each, random in trials
-    ]
+def failures(noise):
+    """How many of 200 sets of 133 photos the gate fails, and how many a count of errors would."""
+    gate = counted = 0
+    for each, random in (trial(133, seed) for seed in range(200)):
+        logits = each.reference + random.normal(0, noise, (133, 3))
+        gate += judge(each, logits, LABELS, 1).verdict == FAILED
+        counted += (
+            paired_drop(each.reference.argmax(1) == each.truth, logits.argmax(1) == each.truth).points > 1
+        )
+    return gate, counted
 
 
-def test_a_faithful_model_passes_where_counting_errors_would_often_fail_it():
-    assert verdicts(133, noise=0.5).count(FAILED) <= 3  # 2% of answers change; the true drop is 0.3
+def test_a_faithful_model_fails_far_less_often_than_by_counting_errors():
+    gate, counted = failures(noise=0.5)  # the true drop is about a third of a point
+    assert gate < counted / 2
 
 
-def test_a_real_loss_fails_where_counting_errors_would_often_pass_it():
-    assert verdicts(133, noise=1.6).count(FAILED) >= 90  # the true drop is 4
+def test_a_real_loss_passes_far_less_often_than_by_counting_errors():
+    gate, counted = failures(noise=1.4)  # about three points
+    assert 200 - gate < 0.6 * (200 - counted)
 
 
 def test_proof_takes_enough_photos():

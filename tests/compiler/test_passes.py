@@ -91,7 +91,7 @@ def test_equalizing_tames_a_loud_channel():
     def imbalance(graph):
         first = next(values for layer, values in activations(graph, PHOTOS) if layer.op == "concat")
         reach = abs(first).max((0, 1))
-        return reach.max() / np.median(reach)
+        return reach.max() / np.quantile(reach, 0.75)
 
     assert imbalance(graph) > 100
     assert imbalance(equalize(graph, PHOTOS)) < 1.1

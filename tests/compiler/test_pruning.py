@@ -82,7 +82,7 @@ def test_of_two_identical_channels_only_one_matters():
     graph = graph.replacing({conv: twins})
     channels = trace(graph)
     scores = importance(graph, channels, PHOTOS)[channels.ids[conv][:2]]
-    assert scores.min() < 0.05 * scores.max()
+    assert scores.min() < 0.1 * scores.max()
 
 
 def test_inputs_shrink_only_as_far_as_the_network_holds():

@@ -21,7 +21,7 @@ PHOTOS = pixels(12)
 
 def int8(graph, keep_float=lambda graph: ()):
     ready = equalize(suit_int8_kernels(read_raw_input(graph)), PHOTOS)
-    return quantize(ready, PHOTOS, keep_float(ready))
+    return quantize(ready, PHOTOS, keep_float=keep_float(ready))
 
 
 def assert_engines_match(graph, tolerance, half=False):

@@ -1,16 +1,17 @@
 """Give the channels of each tensor one range, so that a single int8 scale serves them all. Exact.
 
 A concatenation forces one scale on a whole dense block, where one channel can be hundreds of times larger
-than the rest, which then round to nothing. Each channel is scaled where it is made, and every reader undoes it.
+than the rest, which then round to nothing. So each channel is centred and scaled where it is made, and every
+reader undoes that.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf_export.channels import components, trace
+from edgeleaf_export.channels import Channels, components, trace
 from edgeleaf_export.forward import activations
-from edgeleaf_export.graph import WEIGHTED, Array, Graph
+from edgeleaf_export.graph import NO_PADS, WEIGHTED, Array, Graph
 
 # A channel that the photos hardly moved may be louder on others, so it is given this share of the
 # typical channel's range at least.
@@ -19,36 +20,54 @@ FLOOR = 0.5
 
 def equalize(graph: Graph, photos: Array) -> Graph:
     channels = trace(graph, makers=WEIGHTED, joiners=("add",))
-    ids, locked = channels.ids, channels.fixed.copy()
-    for layer in graph.layers:
-        if layer.activation == "relu6":  # its ceiling does not scale
-            locked[ids[layer.name]] = True
-        if layer.op == "mul":  # the product carries the first input's scale only
-            locked[ids[layer.inputs[1]]] = True
-
-    reach = np.zeros(channels.count)
+    ids = channels.ids
+    low, high = np.full(channels.count, np.inf), np.full(channels.count, -np.inf)
+    low[channels.fixed] = high[channels.fixed] = 0
     for layer, values in activations(graph, photos):
         if layer.op in (*WEIGHTED, "add"):
-            np.maximum.at(reach, ids[layer.name], np.maximum(values.max((0, 1)), -values.min((0, 1))))
+            np.minimum.at(low, ids[layer.name], values.min((0, 1)))
+            np.maximum.at(high, ids[layer.name], values.max((0, 1)))
+    scalable, movable = _freedom(graph, channels)
+    centre = np.where(movable, (low + high) / 2, 0)
+    factor = _factors(channels, np.maximum(high - centre, centre - low), scalable)
 
+    changes = {}
+    for layer in graph.layers:
+        if layer.op in WEIGHTED:
+            made, read = ids[layer.name], ids[layer.inputs[0]]
+            per_input = (-1,) if layer.op == "conv" else (-1, 1, 1, 1)
+            bias = layer.bias + (layer.weight * centre[read].reshape(per_input)).sum((1, 2, 3)) - centre[made]
+            weight = layer.weight * factor[made][:, None, None, None] / factor[read].reshape(per_input)
+            changes[layer.name] = replace(
+                layer, weight=weight.astype(np.float32), bias=(bias * factor[made]).astype(np.float32)
+            )
+    return graph.replacing(changes)
+
+
+def _freedom(graph: Graph, channels: Channels) -> tuple[Array, Array]:
+    """Which channels can be scaled, and which shifted, with their readers able to undo it."""
+    scalable, movable, ids = ~channels.fixed, ~channels.fixed, channels.ids
+    for layer in graph.layers:
+        if layer.activation == "relu6":  # its ceiling does not scale
+            scalable[ids[layer.name]] = False
+        if layer.op == "mul":  # the product carries the first input's scale only
+            scalable[ids[layer.inputs[1]]] = False
+        if layer.activation:
+            movable[ids[layer.name]] = False
+        if layer.op in ("add", "mul") or layer.pads != NO_PADS:
+            for name in layer.inputs:
+                movable[ids[name]] = False
+    return scalable, movable
+
+
+def _factors(channels: Channels, reach: Array, scalable: Array) -> Array:
     # Channels that meet in any tensor end up sharing a scale, and so a target.
-    family = components(channels.count, [(each[:-1], each[1:]) for each in ids.values()])
+    family = components(channels.count, [(each[:-1], each[1:]) for each in channels.ids.values()])
     factor = np.ones(channels.count)
     for members in (family == each for each in np.unique(family)):
         moved = reach[members & (reach > 0)]
         if len(moved):
             typical = np.median(moved)
-            target = reach[members & locked].max(initial=0) or typical
+            target = reach[members & ~scalable].max(initial=0) or typical
             factor[members] = target / np.maximum(reach[members], FLOOR * typical)
-    factor[locked] = 1
-
-    changes = {}
-    for layer in graph.layers:
-        if layer.op in WEIGHTED:
-            made, read = factor[ids[layer.name]], factor[ids[layer.inputs[0]]]
-            undo = read if layer.op == "conv" else read[:, None, None, None]
-            weight, bias = layer.weight * made[:, None, None, None] / undo, layer.bias * made
-            changes[layer.name] = replace(
-                layer, weight=weight.astype(np.float32), bias=bias.astype(np.float32)
-            )
-    return graph.replacing(changes)
+    return np.where(scalable, factor, 1)

@@ -26,7 +26,7 @@ BINS = 2048
 CLIP_WEIGHT = 16.0
 
 
-def choose_grids(graph: Graph, photos: Array) -> dict[str, Quant]:
+def choose_grids(graph: Graph, photos: Array, headroom: float) -> dict[str, Quant]:
     index = {layer.name: number for number, layer in enumerate(graph.layers)}
     links = [
         (np.array([index[layer.name]]), np.array([index[name]]))
@@ -43,7 +43,7 @@ def choose_grids(graph: Graph, photos: Array) -> dict[str, Quant]:
             samples.setdefault(family[layer.name], []).extend(
                 [some.flatten(), np.array([values.min(), values.max()])]
             )
-    grids = {number: best_grid(np.concatenate(parts)) for number, parts in samples.items()}
+    grids = {number: best_grid(headroom * np.concatenate(parts)) for number, parts in samples.items()}
     grids[family[INPUT]] = Quant(1.0, graph[INPUT].offset - 128)  # the photo's own bytes
     return {name: grids[number] for name, number in family.items()}
 

@@ -13,13 +13,13 @@ from edgeleaf_export.lockstep import with_mean_of
 PAIR_LIMIT = 128
 DAMPING = 0.05
 BLOCK = 64
-MAX_ADAPTIVE = 4608  # weights per output channel; the work grows with its cube
 
 
-def quantize_weights(
-    layer: Layer, windows: Array, wanted: Array, source: Quant, adaptive: bool = True
-) -> Layer:
-    """Round the weights, then move the bias so that the mean output is the float model's."""
+def quantize_weights(layer: Layer, windows: Array, wanted: Array, source: Quant, max_adaptive: int) -> Layer:
+    """Round the weights, then move the bias so that the mean output is the float model's.
+
+    Rounding is adaptive up to `max_adaptive` weights per output channel: its work grows with their cube.
+    """
     assert layer.quant is not None
     weight = layer.weight.reshape(len(layer.weight), -1)
     scale = np.abs(weight).max(1) / 127
@@ -30,7 +30,7 @@ def quantize_weights(
     scale = np.maximum(scale, least / source.scale).astype(np.float32)
     steps = weight / scale[:, None]
     rows = windows.reshape(len(windows), -1)
-    adaptive = adaptive and layer.op == "conv" and rows.shape[1] <= min(MAX_ADAPTIVE, 4 * len(rows))
+    adaptive = layer.op == "conv" and rows.shape[1] <= min(max_adaptive, 4 * len(rows))
     codes = _round_adaptively(steps, rows) if adaptive else np.rint(steps)
     rounded = replace(layer, weight=(codes * scale[:, None]).reshape(layer.weight.shape), weight_scale=scale)
     return with_mean_of(wanted, rounded, windows)
