@@ -1,0 +1,43 @@
+"""From a float graph to an int8 one."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from edgeleaf_export.graph import WEIGHTED, Array, Graph, Layer, Quant
+from edgeleaf_export.lockstep import fit_in_lockstep
+from edgeleaf_export.quantization.ranges import choose_grids
+from edgeleaf_export.quantization.weights import quantize_weights
+
+# The widest layers that get adaptive rounding. In a large model only the narrow ones repay the time.
+SMALL_MODEL, ADAPTIVE_IF_SMALL, ADAPTIVE_IF_LARGE = 3_000_000, 4608, 384
+
+
+def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Collection[str] = ()) -> Graph:
+    """`graph` should be equalized. `headroom` widens every range, for photos unlike those to come.
+
+    The last layer stays in float: it is tiny, and close logits must not tie.
+    """
+    grids = choose_grids(graph, photos, headroom)
+    skipped = {*keep_float, graph.output.name}
+    marked = graph.with_layers(
+        replace(layer, quant=grids[layer.name], int8=layer.name not in skipped and _rescalable(layer, grids))
+        for layer in graph.layers
+    )
+    widest = ADAPTIVE_IF_SMALL if graph.parameters <= SMALL_MODEL else ADAPTIVE_IF_LARGE
+
+    def fit(layer: Layer, windows: Array, wanted: Array) -> Layer:
+        if not layer.int8:
+            return layer
+        return quantize_weights(layer, windows, wanted, grids[layer.inputs[0]], widest)
+
+    return fit_in_lockstep(marked, graph, photos, fit)
+
+
+def _rescalable(layer: Layer, grids: dict[str, Quant]) -> bool:
+    """XNNPACK refuses a whole model if one op's ratio of scales is beyond what its kernel can express."""
+    ratios = [grids[name].scale / grids[layer.name].scale for name in layer.inputs]
+    if layer.op in WEIGHTED:
+        return ratios[0] * float(abs(layer.weight).max()) / 63 < 255
+    if layer.op == "mul":
+        return 2**-15 < ratios[0] * grids[layer.inputs[1]].scale < 255
+    return all(2**-7 < ratio < 255 for ratio in ratios)
