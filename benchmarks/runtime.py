@@ -9,6 +9,7 @@ Each part that has been measured replaces its figures in benchmarks/results/runt
 import argparse
 import io
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -97,7 +98,7 @@ def large_photo(package: Path, options: argparse.Namespace) -> Figures:
 def large_photo_accuracy(package: Path, options: argparse.Namespace) -> Figures:
     """No labelled camera originals are at hand, so the test photos are enlarged to 12 MP JPEGs."""
     classifier, plain = Classifier(package, "litert"), usual(package)
-    scoring = choose_photos(options.data, classifier.package.manifest, None)
+    scoring = choose_photos(options.data, classifier.package.manifest, 272)  # each takes 0.3 s
     answers = []
     for photo in scoring.photos:
         file = io.BytesIO()
@@ -148,9 +149,15 @@ def peak_mb(script: str, *arguments: object) -> float:
 
 
 def start(package: Path, options: argparse.Namespace) -> Figures:
-    """A whole process, from Python's own start to its exit."""
+    """A whole process, from Python's own start to its exit, once earlier runs have cached its bytecode."""
     call = partial(peak_mb, START, package, find_photos(options.data)[0])
     return {"seconds": medians(call, runs=10)[0] / 1000, "peak_mb": call()}
+
+
+def others_cpu_seconds() -> float:
+    """Processor time used by other programs since boot. Two cores cannot be judged while one is taken."""
+    user, nice, system, _, _, *rest = map(int, machine.read("/proc/stat").split()[1:9])
+    return (user + nice + system + sum(rest)) / os.sysconf("SC_CLK_TCK") - time.process_time()
 
 
 def folder(package: Path, options: argparse.Namespace) -> Figures:
@@ -165,9 +172,11 @@ def folder(package: Path, options: argparse.Namespace) -> Figures:
         paths = [Path(home, f"{number}.jpg") for number in range(options.photos)]
         for path, source in zip(paths, islice(cycle(find_photos(options.data)), len(paths)), strict=True):
             path.write_bytes(source.read_bytes())
+        others = others_cpu_seconds()
         for first in range(0, len(paths), 1000):  # in turn, so that a busy minute weighs on all alike
             for name, way in ways.items():
                 figures[name] += milliseconds(partial(list, way(paths[first : first + 1000]))) / 1000
+        figures["other_programs_cpu_s"] = others_cpu_seconds() - others
         peaks = {f"peak_mb_at_{n}": peak_mb(FOLDER, package, home, n) for n in (len(paths) // 10, len(paths))}
     speed_up = min(figures["usual_loop_s"], figures["predict_loop_s"]) / figures["predict_many_s"]
     return {"photos": len(paths), **figures, "speed_up": speed_up, **peaks}
@@ -201,6 +210,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--out", type=Path, default=RESULTS)
     options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would compile Pillow again
     results = json.loads(options.out.read_text()) if options.out.exists() else {}
     results |= {"hardware": machine.hardware(), "system": machine.system(), "versions": machine.versions()}
     for package in options.packages:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
-AHEAD = 4  # items in hand for each worker, so that one slow item does not idle the others
+MOST_AT_ONCE = 8  # items in a task
+AHEAD = 4  # tasks in hand for each worker, so that a slow one does not idle the others
 
 
 def usable_cores() -> int:
@@ -21,14 +23,17 @@ def usable_cores() -> int:
 
 def in_order(work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
     """Like Executor.map, which would read all the items at once."""
-    pending: deque[Future[R]] = deque()
+    # Waking this thread for each small photo costs a tenth of the work. A stream may be live, though.
+    size = min(MOST_AT_ONCE, 1 + len(items) // (AHEAD * workers)) if isinstance(items, Sized) else 1
+    remaining = iter(items)
+    pending: deque[Future[list[R]]] = deque()
     pool = ThreadPoolExecutor(workers)
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
+        while some := list(islice(remaining, size)):
+            pending.append(pool.submit(list, map(work, some)))
             while pending and (len(pending) >= AHEAD * workers or pending[0].done()):
-                yield pending.popleft().result()
+                yield from pending.popleft().result()
         while pending:
-            yield pending.popleft().result()
+            yield from pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

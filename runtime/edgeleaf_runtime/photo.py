@@ -21,6 +21,7 @@ PhotoLike = Union[str, "os.PathLike[str]", bytes, Image.Image, Pixels]
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 MAX_MEGAPIXELS = 300
+READ_WHOLE_BYTES = 1 << 20
 # A JPEG is decoded at a reduced size, but this much above the target, so the filter has detail to average.
 OVERSAMPLE = 1.5
 _DECODER_ERRORS = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, struct.error)
@@ -52,7 +53,7 @@ def decode(photo: PhotoLike, size: Resize, name: str | None = None) -> Image.Ima
         if isinstance(photo, Image.Image):
             photo.load()
             return photo
-        with io.BytesIO(photo) if isinstance(photo, bytes) else Path(photo).open("rb") as file:
+        with io.BytesIO(photo) if isinstance(photo, bytes) else _file(Path(photo)) as file:
             image = _open(file, name)
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
@@ -75,6 +76,14 @@ def decode(photo: PhotoLike, size: Resize, name: str | None = None) -> Image.Ima
     except _DECODER_ERRORS as error:
         cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
         raise InputError(f"Cannot read {name}: {cause}. Replace or remove it.") from error
+
+
+def _file(path: Path) -> BinaryIO:
+    # Each small read or seek of a real file hands the GIL to another thread, which is slow to give it back.
+    if path.stat().st_size > READ_WHOLE_BYTES:
+        return path.open("rb")
+    with path.open("rb", buffering=0) as file:
+        return io.BytesIO(file.read())
 
 
 def _open(file: BinaryIO, name: str) -> Image.Image:

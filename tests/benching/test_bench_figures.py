@@ -173,7 +173,8 @@ def test_names_stay_text_in_a_spreadsheet(awkward):
 
 
 def test_names_stay_text_in_latex(awkward):
-    body = formats.FORMATS[".tex"](awkward).partition("\n")[2]
+    lines = formats.FORMATS[".tex"](awkward).splitlines()[1:]
+    body = "\n".join(line for line in lines if not line.startswith("\\resizebox"))
     assert "\\input" not in body and "\\textbackslash{}input" in body
     assert not re.search(r"(?<!\\)[$%_#^<>|]", body)
 

@@ -100,6 +100,7 @@ def test_in_order_keeps_the_order_and_reads_only_a_few_ahead(workers, wanted):
     endless = itertools.count()
     assert list(itertools.islice(in_order(str, endless, workers), wanted)) == list(map(str, range(wanted)))
     assert next(endless) <= wanted + AHEAD * workers
+    assert list(in_order(str, range(3 * wanted), workers)) == list(map(str, range(3 * wanted)))
 
 
 @pytest.mark.parametrize(
