@@ -4,7 +4,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from edgeleaf.exporting.summary import SCORE_COLUMNS, Table, engine_table, estimate_text, remarks, score_cells
+from edgeleaf.exporting.summary import SCORE_COLUMNS, Table, engine_table, remarks, score_cells
 from edgeleaf.pages import COLOURS, log_axis, render_page, svg
 from edgeleaf_export.gate import FAILED, FIELD_ALLOWANCE
 from edgeleaf_export.report import Profile, Report
@@ -42,7 +42,7 @@ def _cells(each: Profile) -> list[str]:
 
 def _candidates(report: Report) -> Table:
     rows = [
-        [*_cells(each), estimate_text(each.gate.drop), _outcome(each, report)]
+        [*_cells(each), str(each.gate.drop), _outcome(each, report)]
         for each in report.candidates
         if each.gate
     ]
@@ -59,7 +59,7 @@ def _outcome(candidate: Profile, report: Report) -> str:
 
 
 def _field(report: Report) -> Table:
-    rows = [[kind, estimate_text(drop)] for kind, drop in report.engines[0].gate.field.items()]
+    rows = [[kind, str(drop)] for kind, drop in report.engines[0].gate.field.items()]
     return ["Validation photos under", f"Estimated drop (limit {report.max_drop + FIELD_ALLOWANCE:g})"], rows
 
 
@@ -70,7 +70,7 @@ def _classes(report: Report) -> Table:
             label,
             str(score.photos),
             *score_cells(score),
-            estimate_text(estimates[label]) if label in estimates else "-",
+            str(estimates[label]) if label in estimates else "-",
         ]
         for label, score in report.classes.items()
     ]

@@ -34,6 +34,10 @@ from edgeleaf_runtime.manifest import Manifest
 
 log = logging.getLogger(__name__)
 
+NOT_MEASURED = (
+    "Accuracy was not measured in this export: the files were checked on drawn leaves. "
+    "Add --data PHOTOS to measure it."
+)
 RECORDED = "recorded, on the test split of MangoLeafBD when the built-in model was made"
 
 
@@ -75,9 +79,7 @@ def build(request: Request) -> Built:
     else:
         compiled = _compile(evidence, request, costs, notes)
     if not photos:
-        notes.append(
-            "Accuracy was not measured: the files were checked on drawn leaves. Add --data PHOTOS to measure it."
-        )
+        notes.append(NOT_MEASURED)
 
     graph = compiled.chosen.graph
     licence = card.licence

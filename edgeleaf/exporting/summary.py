@@ -1,15 +1,10 @@
 """A report in words and tables, the same on the terminal and on the page."""
 
 from edgeleaf.photos.wording import some
-from edgeleaf_export.gate import Estimate
 from edgeleaf_export.report import Report, Score
 
 Table = tuple[list[str], list[list[str]]]
 SCORE_COLUMNS = ["Reference", "Package", "Drop (95%)", "Agreement"]
-
-
-def estimate_text(estimate: Estimate) -> str:
-    return f"{estimate.points:+.1f} ± {estimate.error:.1f}"
 
 
 def score_cells(score: Score | None) -> list[str]:
@@ -40,8 +35,8 @@ def remarks(report: Report) -> list[str]:
     worst = max(report.engines, key=lambda each: each.gate.drop.points)
     if report.measured:
         lines.append(
-            f"Budget of {report.max_drop:g} {'point' if report.max_drop == 1 else 'points'}: {report.verdict}. "
-            f"Estimated drop on validation photos: {estimate_text(worst.gate.drop)}."
+            f"The {report.max_drop:g}-point budget is {report.verdict}. "
+            f"Estimated drop on validation photos: {worst.gate.drop}."
         )
     if worst.test:
         lines.append(

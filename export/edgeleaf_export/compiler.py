@@ -80,7 +80,7 @@ def on_every_engine(candidate: Candidate, evidence: Evidence, options: Options) 
 
 
 def _convert(name: str, stages: tuple[Stage, ...], evidence: Evidence, options: Options) -> Candidate:
-    """The last stage in its final precision. If int8 fails the gate, its most sensitive layers stay in float."""
+    """The last stage in its final precision. If int8 fails, its most sensitive layers stay in float."""
     graph = stages[-1][1]
 
     def attempt(stage: Stage) -> tuple[Candidate, str]:

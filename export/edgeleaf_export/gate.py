@@ -47,6 +47,9 @@ class Estimate:
     points: float
     error: float
 
+    def __str__(self) -> str:
+        return f"{self.points:.1f} ± {self.error:.1f}"
+
     def bound(self, errors: float) -> float:
         return self.points + errors * self.error
 
@@ -105,7 +108,7 @@ def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, t
         limits += [(f"under {name}", value, each, budget + FIELD_ALLOWANCE) for name, value in field.items()]
         for where, value, errors, limit in limits:
             if not value.bound(errors) <= limit:
-                return f"loses an estimated {value.points:.1f} ± {value.error:.1f} points {where} (limit {limit:g})"
+                return f"loses an estimated {value} points {where} (limit {limit:g})"
         return ""
 
     # Among many classes and kinds one always looks bad by chance, so only a clear excess fails.

@@ -36,20 +36,26 @@ class Options:
 
     def __post_init__(self) -> None:
         limits = [limit for limit in (self.min_speedup, self.max_mb) if limit is not None]
-        ratio = isinstance(self.prune, float) and 0 < self.prune < 1
-        checks = [
-            (ratio or self.prune in ("auto", "off"), f"--prune is auto, off or a share between 0 and 1, such as 0.8, not {self.prune}."),
-            (0 <= self.max_drop <= 100, f"--max-drop is 0 to 100 percentage points, not {self.max_drop}."),
-            (self.formats and set(self.formats) <= set(FORMATS), f"--format takes {', '.join(FORMATS)}, not {','.join(self.formats)!r}."),
-            (self.effort in EFFORTS, f"--effort is one of {', '.join(EFFORTS)}, not {self.effort!r}."),
-            (all(limit > 0 for limit in limits), "--min-speedup and --max-mb must be above 0."),
-            (not limits or (self.prune == "auto" and self.precision == "int8"), "--min-speedup and --max-mb steer the int8 search: give --int8 and --data, and leave out --prune."),
-            (0 <= self.sparsity < 1, f"--sparsity is a share from 0 to under 1, such as 0.5, not {self.sparsity}."),
-            (self.seed >= 0, f"--seed must be 0 or more, not {self.seed}."),
-        ]  # fmt: skip
-        for holds, message in checks:
-            if not holds:
-                raise InputError(message)
+        if self.prune not in ("auto", "off") and not (isinstance(self.prune, float) and 0 < self.prune < 1):
+            raise InputError(
+                f"--prune is auto, off or a share between 0 and 1, such as 0.8, not {self.prune}."
+            )
+        if not 0 <= self.max_drop <= 100:
+            raise InputError(f"--max-drop is 0 to 100 percentage points, not {self.max_drop}.")
+        if not self.formats or set(self.formats) - set(FORMATS):
+            raise InputError(f"--format takes {', '.join(FORMATS)}, not {','.join(self.formats)!r}.")
+        if self.effort not in EFFORTS:
+            raise InputError(f"--effort is one of {', '.join(EFFORTS)}, not {self.effort!r}.")
+        if not all(0 < limit < float("inf") for limit in limits):
+            raise InputError("--min-speedup and --max-mb must be numbers above 0.")
+        if limits and (self.prune, self.precision) != ("auto", "int8"):
+            raise InputError(
+                "--min-speedup and --max-mb steer the search: give --int8, and leave out --prune."
+            )
+        if not 0 <= self.sparsity < 1:
+            raise InputError(f"--sparsity is a share from 0 to under 1, such as 0.5, not {self.sparsity}.")
+        if self.seed < 0:
+            raise InputError(f"--seed must be 0 or more, not {self.seed}.")
 
     @property
     def may_stay_whole(self) -> bool:

@@ -1,7 +1,8 @@
 """Find the fastest model within the budget.
 
-Cheap refits make a ladder of ever smaller models. The lowest rung whose loss looks recoverable is trained and
-judged. After a pass the trained model is pruned one rung further, and after a failure the rung above is tried.
+Cheap refits make a ladder of ever smaller models. The lowest rung whose loss looks recoverable is trained
+and judged. After a pass it is pruned one rung further, after a near miss it is trained for longer, and after a
+clear miss the rung above is tried.
 """
 
 import logging
@@ -34,8 +35,12 @@ Stages = tuple[Stage, ...]
 
 RUNGS = (2.5, 4, 6.3, 10, 16, 25, 40, 63)  # how many times cheaper than the unpruned model
 RECOVERABLE = 3.5  # points beyond the budget that training can usually win back
+# By the stored costs. Decoding a photo takes longer than this, so a smaller model would give up robustness
+# for time that no user gets back.
+FAST_ENOUGH_MS = 0.3
 HEADROOM = 3.0  # for a given goal, how much of the saving is left to narrower layers, at most
-RATIO_SHARE = 0.4  # of one finalist's training, for a fixed --prune RATIO
+# Shares of one finalist's training: after a miss, and for a fixed --prune RATIO.
+RETRY_SHARE, RATIO_SHARE = 1.5, 0.4
 PHOTO_MS = 0.15  # augmenting a photo costs about as much as training a model of this latency on it
 MAX_EPOCHS = 30
 CLASSIFIER_PHOTOS = 1024
@@ -48,6 +53,10 @@ class Tools:
     fit: Fit
     costs: Costs
     checkpoint: Remember  # keeps each finished step, so that an interrupted search resumes
+
+
+def _fast_enough(stages: Stages) -> bool:
+    return Costs().milliseconds(stages[-1][1]) < FAST_ENOUGH_MS
 
 
 class Search:
@@ -80,35 +89,39 @@ class Search:
 
     def _climb(self) -> list[Candidate]:
         ladder = self._ladder()
-        rung, stages = len(ladder) - 1, ladder[-1]
+        rung, stages, share = len(ladder) - 1, ladder[-1], 1.0
         finalists: list[Candidate] = []
         passes: list[bool] = []
         while True:
-            finalists.append(self._finalist(f"Finalist {len(finalists) + 1}", stages, share=1))
+            finalists.append(self._finalist(f"Finalist {len(finalists) + 1}", stages, share))
             judgement = finalists[-1].judgement(self.evidence, self.effort.finalists)
             passes.append(judgement.safe)
-            log.info(
-                "  It %s", judgement.cause or f"passes, with a drop of about {judgement.drop.points:+.1f}"
-            )
+            log.info("  It %s", judgement.cause or f"passes, with a drop of {judgement.drop} points")
             for leader in self.ranked(finalists, only_safe=True)[:1]:
                 log.info("Best so far: %s, %s", leader.name, self._describe(leader.graph))
             if len(finalists) == self.effort.finalists or passes[-1] != passes[0]:
                 return finalists
-            if passes[-1] and rung + 1 < len(RUNGS):
+            trained = finalists[-1].stages[:-1]
+            if judgement.safe:
+                if rung + 1 == len(RUNGS) or _fast_enough(trained):
+                    return finalists
                 rung += 1
-                stages = self._step_down(finalists[-1].stages[:-1], rung)
-            elif not passes[-1] and rung:
+                stages = self._step_down(trained, rung)
+                continue
+            near_miss = stages is ladder[rung] and judgement.drop.bound(-1) <= self.options.max_drop
+            if near_miss or not rung:
+                stages = trained
+            else:
                 rung -= 1
                 stages = ladder[rung]
-            elif not passes[-1]:  # there is no larger rung, so this one trains for longer
-                stages = finalists[-1].stages[:-1]
-            else:
-                return finalists
+            share = RETRY_SHARE
 
     def _ladder(self) -> list[Stages]:
         """The first rung, and each one below it for as long as its loss looks recoverable."""
         ladder = [self._shortened(scaled(self.goals.cost, RUNGS[0]))]
         for rung in range(1, len(RUNGS)):
+            if _fast_enough(ladder[-1]):
+                break
             stages = self._step_down(ladder[-1], rung)
             graph = stages[-1][1]
             drop = self.evidence.glance(graph, pooled(graph, [graph.output.name])).points
@@ -182,7 +195,8 @@ class Search:
         return quantize(*ready_for_int8(graph, self.evidence)) if self.options.precision == "int8" else graph
 
     def _describe(self, graph: Graph) -> str:
-        return f"{graph.height} px, {graph.parameters / 1e6:.2f} M weights, about {self.tools.costs.milliseconds(graph):.2f} ms"
+        ms = self.tools.costs.milliseconds(graph)
+        return f"{graph.height} px, {graph.parameters / 1e6:.2f} M weights, about {ms:.2f} ms"
 
     @cached_property
     def _lessons(self) -> Lessons:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from small_models import small_catalogue, trained  # noqa: F401
 
 import edgeleaf
 from edgeleaf.exporting import pipeline

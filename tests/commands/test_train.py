@@ -6,7 +6,6 @@ import zipfile
 import keras
 import numpy as np
 import pytest
-from small_models import Small, small_catalogue, trained  # noqa: F401
 
 import edgeleaf
 from edgeleaf.models.trained import Trained

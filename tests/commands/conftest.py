@@ -9,7 +9,7 @@ from keras import layers
 import edgeleaf
 from edgeleaf.models import catalogue
 from edgeleaf.training import features, head
-from edgeleaf_export import evidence, options
+from edgeleaf_export import evidence, options, search
 from edgeleaf_runtime.manifest import Resize
 from tiny import SIDE
 
@@ -33,6 +33,8 @@ def small_catalogue():
             patch.setitem(catalogue.MODELS, name, Small(f"Small {name}", None, f"small/{name}", "0"))
         for module in (features, head):
             patch.setattr(module, "INPUT", Resize(SIDE, SIDE))
+        patch.setattr(search, "FAST_ENOUGH_MS", 0)
+        patch.setattr(search, "RUNGS", (2, 3))
         patch.setattr(evidence, "FIELD_VIEWS", 12)
         patch.setitem(options.EFFORTS, "normal", options.Effort(finalists=2, training=150, photos=256))
         yield
