@@ -29,7 +29,7 @@ from edgeleaf_export.packaging import package_files
 from edgeleaf_export.report import Report
 from edgeleaf_export.search import Tools
 from edgeleaf_export.views import View, fingerprint, input_of
-from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.errors import BudgetError, InputError
 from edgeleaf_runtime.manifest import Manifest
 
 log = logging.getLogger(__name__)
@@ -103,6 +103,8 @@ def build(request: Request) -> Built:
     )
     files = package_files(graph, reference, manifest, compiled.chosen.answers)
     report = make_report(compiled, evidence, reference, manifest, files, notes)
+    if options.max_mb and report.mb > options.max_mb:
+        raise BudgetError(f"The model came to {report.mb:.3f} MB, over the limit. Ask for a lower --max-mb.")
     if stored:
         engines = [replace(each, test=stored.engines[each.engine]) for each in report.engines]
         classes = dict(zip(card.labels, stored.classes.values(), strict=True))

@@ -16,7 +16,7 @@ from edgeleaf_runtime.errors import InputError
 
 STORED = Path(__file__).with_name("probe_times.json")
 OUTPUT_TILE, INPUT_TILE = 16, 8  # the kernels compute whole tiles of channels
-BYTES_PER_CHANNEL, BYTES_PER_LAYER = 12, 250  # in model.tflite, beside the weights
+BYTES_PER_CHANNEL, BYTES_PER_LAYER, BYTES_PER_FILE = 18, 320, 4000  # in model.tflite, beside the weights
 
 
 class Work:
@@ -66,7 +66,9 @@ class Work:
     def int8_bytes(self, widths: Array) -> Array:
         weights = self._weights(widths[..., self.sources], widths)
         extra = BYTES_PER_CHANNEL * widths * (weights > 0) + BYTES_PER_LAYER * (widths > 0)
-        return np.asarray((weights + extra).sum(-1))
+        return np.asarray(
+            (weights + extra).sum(-1) + 3 * weights[..., -1] + BYTES_PER_FILE
+        )  # the last is float
 
 
 class Costs:

@@ -7,7 +7,7 @@ import pytest
 
 import edgeleaf
 from edgeleaf.exporting import pipeline
-from edgeleaf_export import compiler
+from edgeleaf_export import compiler, search
 from edgeleaf_export.gate import FAILED
 from edgeleaf_export.graph import Quant
 from edgeleaf_export.quantization import quantize
@@ -64,6 +64,7 @@ def test_a_ratio_removes_that_share_of_the_multiply_adds(export):
 
 
 def test_an_interrupted_search_resumes_and_a_seed_repeats(export, tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "RECOVERABLE", -100)  # start at the top, so that there are two finalists
     whole = export(formats=["tflite"])
     assert whole.report.chosen.startswith("Finalist")
     assert_classifies(whole.path, ["litert"])
