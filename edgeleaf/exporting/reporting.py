@@ -28,7 +28,7 @@ def make_report(
     files: dict[str, bytes],
     notes: list[str],
 ) -> Report:
-    chosen, tried, half = compiled.chosen, len(compiled.candidates), manifest.precision == "float16"
+    chosen, half = compiled.chosen, manifest.precision == "float16"
     views = [View(sample) for sample in evidence.splits.test]
     log.info("Scoring the test photos, and timing" if views else "Timing")
     truth = np.array([view.sample.truth for view in views])
@@ -46,7 +46,7 @@ def make_report(
                 if (mine := truth == index).any()
             }
         times = median_ms(engine, [(reference, full), (chosen.graph, own)])
-        engines.append(EngineResult(engine, evidence.judge(logits, tried), test, *times))
+        engines.append(EngineResult(engine, evidence.judge(logits, chosen.number), test, *times))
 
     stages = [("Reference", reference), *chosen.stages]
     measured = profiles([*stages, *((each.name, each.graph) for each in compiled.candidates)], evidence, half)
@@ -56,7 +56,7 @@ def make_report(
         name=manifest.name,
         inside=manifest.provenance["inside"],
         precision=manifest.precision,
-        verdict=chosen.judgement(evidence, tried).verdict,
+        verdict=chosen.judgement(evidence).verdict,
         max_drop=evidence.budget,
         measured=evidence.labelled,
         recorded=None,
@@ -68,7 +68,7 @@ def make_report(
         float_layers=[layer.name for layer in inner if not layer.int8],
         stages=[replace(measured[graph], name=name) for name, graph in stages],
         candidates=[
-            replace(measured[each.graph], name=each.name, gate=each.judgement(evidence, tried))
+            replace(measured[each.graph], name=each.name, gate=each.judgement(evidence))
             for each in compiled.candidates
         ],
         chosen=chosen.name,

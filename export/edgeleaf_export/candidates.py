@@ -30,14 +30,15 @@ class Candidate:
     name: str
     stages: tuple[Stage, ...]  # how it was made; the last is the model
     answers: dict[str, Array]  # each engine's, on the gate's views
+    number: int = 1  # its place among those tried
 
     @property
     def graph(self) -> Graph:
         return self.stages[-1][1]
 
-    def judgement(self, evidence: Evidence, tried: int) -> Judgement:
+    def judgement(self, evidence: Evidence) -> Judgement:
         """That of the engine on which it does worst."""
-        each = [evidence.judge(logits, tried) for logits in self.answers.values()]
+        each = [evidence.judge(logits, self.number) for logits in self.answers.values()]
         return max(each, key=lambda one: (one.verdict == FAILED, not one.safe, one.drop.points))
 
 

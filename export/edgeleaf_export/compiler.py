@@ -1,7 +1,7 @@
 """From a reference graph to the model that ships, or a BudgetError."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgeleaf_export.candidates import Candidate, Stage, answers_on, ready_for_int8
 from edgeleaf_export.evidence import Evidence
@@ -33,23 +33,22 @@ def compile_model(
     evidence: Evidence, options: Options, tools: Tools, student: Graph | None = None
 ) -> Compiled:
     start: Stage = ("Exact rewrites", _rewritten(evidence.reference, options))
-    search = Search(
-        evidence, options, tools, ("Pretrained student", _rewritten(student, options)) if student else start
-    )
-    finalists = search.finalists() if options.prune != "off" or options.sparsity or student else []
+    origin = ("Pretrained student", _rewritten(student, options)) if student else start
+    search = Search(evidence, options, tools, origin, is_student=student is not None)
+    finalists = search.finalists()
     # An open search may decline to prune. A ratio, a limit or a student was asked for, and must be met.
     optional = options.may_stay_whole and not student
     for finalist in search.ranked(finalists, only_safe=optional):
         log.info("Checking %s on each engine", finalist.name)
         checked = on_every_engine(finalist, evidence, options)
-        if checked.judgement(evidence, len(finalists)).verdict != FAILED:
+        if checked.judgement(evidence).verdict != FAILED:
             return Compiled(checked, finalists, pruned=True)
     if optional or not finalists:
         if finalists:
             log.info("Nothing smaller is safely within the budget, so the model will not be pruned")
         chosen = _convert("Unpruned", (start,), evidence, options)
         return Compiled(chosen, [*finalists, chosen], pruned=False)
-    best = min(finalists, key=lambda each: each.judgement(evidence, 1).drop.points)
+    best = min(finalists, key=lambda each: each.judgement(evidence).drop.points)
     chosen = _convert(f"{best.name}, again", best.stages[:-1], evidence, options)
     return Compiled(chosen, [*finalists, chosen], pruned=True)
 
@@ -60,7 +59,7 @@ def check_stored(graph: Graph, evidence: Evidence, options: Options) -> Compiled
     candidate = on_every_engine(
         Candidate("Stored", (("Stored search result", graph),), {}), evidence, options
     )
-    judgement = candidate.judgement(evidence, 1)
+    judgement = candidate.judgement(evidence)
     if judgement.verdict == FAILED:
         raise BudgetError(f"The stored model {judgement.cause}. Raise --max-drop, or use --prune off.")
     return Compiled(candidate, [candidate], pruned=True)
@@ -76,7 +75,7 @@ def on_every_engine(candidate: Candidate, evidence: Evidence, options: Options) 
     answers = candidate.answers | answers_on(
         missing, candidate.graph, options.precision == "float16", evidence
     )
-    return Candidate(candidate.name, candidate.stages, {engine: answers[engine] for engine in engines})
+    return replace(candidate, answers={engine: answers[engine] for engine in engines})
 
 
 def _convert(name: str, stages: tuple[Stage, ...], evidence: Evidence, options: Options) -> Candidate:
@@ -86,7 +85,7 @@ def _convert(name: str, stages: tuple[Stage, ...], evidence: Evidence, options: 
     def attempt(stage: Stage) -> tuple[Candidate, str]:
         log.info("Checking the %s model on each engine", stage[0])
         candidate = on_every_engine(Candidate(name, (*stages, stage), {}), evidence, options)
-        judgement = candidate.judgement(evidence, 1)
+        judgement = candidate.judgement(evidence)
         return candidate, judgement.cause if judgement.verdict == FAILED else ""
 
     if options.precision != "int8":

@@ -67,7 +67,7 @@ class Judgement:
 
 
 def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, tried: int = 1) -> Judgement:
-    """`tried` is how many models these same photos choose between."""
+    """`tried` is how many models these same photos have judged, counting this one."""
     logits = np.nan_to_num(logits, nan=0.0, neginf=-100.0)
     clean = trial.kind == CLEAN
     # A model that is only more or less confident than its reference has lost nothing.
@@ -101,24 +101,35 @@ def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, t
     }
     field = {str(kind): estimate(trial.kind == kind) for kind in np.unique(trial.kind[~clean])}
 
-    def fault(overall: float, each: float) -> str:
-        """The first limit passed, with estimates moved up by this many standard errors."""
+    def fault(overall: float, slack: float) -> str:
+        """The first limit that an estimate passes, after it is moved by so many standard errors."""
+        # Among many classes one always looks bad by chance.
+        luck = _expected_best(len(classes))
         limits = [("overall", drop, overall, budget if labelled else budget + FIELD_ALLOWANCE)]
-        limits += [(f"on {name}", value, each, budget + CLASS_ALLOWANCE) for name, value in classes.items()]
-        limits += [(f"under {name}", value, each, budget + FIELD_ALLOWANCE) for name, value in field.items()]
+        limits += [
+            (f"on {name}", each, -luck - slack, budget + CLASS_ALLOWANCE) for name, each in classes.items()
+        ]
+        limits += [
+            (f"under {name}", each, -0.5 - slack, budget + FIELD_ALLOWANCE) for name, each in field.items()
+        ]
         for where, value, errors, limit in limits:
             if not value.bound(errors) <= limit:
                 return f"loses an estimated {value} points {where} (limit {limit:g})"
         return ""
 
-    # Among many classes and kinds one always looks bad by chance, so only a clear excess fails.
-    failure = fault(0, -1.5)
-    # The best of several looks better than it is, by about the expected maximum of that many errors.
-    doubt = failure or fault(float(ndtri(tried / (tried + 1))), -0.5)
+    failure = fault(0, slack=1)
+    # Picking flatters a model, even the first, which was picked for trying. Half of the variance is the
+    # reference's own luck, which is the same for every model and so cannot be picked.
+    doubt = failure or fault(_expected_best(tried + 1) * 0.5**0.5, slack=0)
     proven = labelled and not doubt and drop.bound(float(ndtri(1 - 0.05 / tried))) <= budget
     verdict = FAILED if failure else MET if proven else LIKELY_MET
     rates = (100 * float(values[clean].mean()) for values in (changed, divergence))
     return Judgement(verdict, doubt, not doubt, drop, next(rates), next(rates), classes, field)
+
+
+def _expected_best(count: int) -> float:
+    """By how many standard errors the most extreme of several estimates is typically off."""
+    return float(ndtri(count / (count + 1)))
 
 
 def _lead(logits: Array) -> float:

@@ -7,7 +7,7 @@ clear miss the rung above is tried.
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from edgeleaf_export.candidates import Candidate, Stage, answers_on, ready_for_int8
@@ -60,26 +60,33 @@ def _fast_enough(stages: Stages) -> bool:
 
 
 class Search:
-    def __init__(self, evidence: Evidence, options: Options, tools: Tools, start: Stage) -> None:
+    def __init__(
+        self, evidence: Evidence, options: Options, tools: Tools, start: Stage, is_student: bool
+    ) -> None:
         self.evidence, self.options, self.tools = evidence, options, tools
         self.start: Stages = (start,)
+        self.must_retrain = is_student or options.sparsity > 0
         self.effort = EFFORTS[options.effort]
         self.goals = Goals(options, tools.costs, evidence.reference, start[1])
 
     def finalists(self) -> list[Candidate]:
         if self.options.prune == "off":
+            if not self.must_retrain:
+                return []
             stages = self._then(
                 self.start, "Classifier refitted", lambda graph: self._shrinker.refit_classifier(graph).graph
             )
             return [self._finalist("Retrained", stages, share=self.effort.finalists)]
         if required := self.goals.required():
+            if not (self.must_retrain or measure(self.start[0][1], required) > 1):
+                return []  # the whole model is under the limits, and nothing is more accurate
             share = self.effort.finalists if self.options.prune == "auto" else RATIO_SHARE
             return [self._finalist("Pruned", self._to_order(required), share)]
         return self._climb()
 
     def ranked(self, finalists: list[Candidate], only_safe: bool) -> list[Candidate]:
         """Those that may ship: the safe ones from the fastest, then the rest from the most accurate."""
-        judged = {each: each.judgement(self.evidence, len(finalists)) for each in finalists}
+        judged = {each: each.judgement(self.evidence) for each in finalists}
         safe = [each for each in finalists if judged[each].safe]
         rest = [each for each in finalists if not judged[each].safe and judged[each].verdict != FAILED]
         return [
@@ -93,8 +100,9 @@ class Search:
         finalists: list[Candidate] = []
         passes: list[bool] = []
         while True:
-            finalists.append(self._finalist(f"Finalist {len(finalists) + 1}", stages, share))
-            judgement = finalists[-1].judgement(self.evidence, self.effort.finalists)
+            number = len(finalists) + 1
+            finalists.append(replace(self._finalist(f"Finalist {number}", stages, share), number=number))
+            judgement = finalists[-1].judgement(self.evidence)
             passes.append(judgement.safe)
             log.info("  It %s", judgement.cause or f"passes, with a drop of {judgement.drop} points")
             for leader in self.ranked(finalists, only_safe=True)[:1]:

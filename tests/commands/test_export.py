@@ -192,3 +192,14 @@ def test_mistakes_are_named_and_write_nothing(export, options, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         export(**options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_limit_that_the_whole_model_meets_prunes_nothing(export):
+    assert export(max_mb=5, formats=["tflite"]).report.inside.endswith("not pruned")
+
+
+def test_a_speed_up_is_predicted_from_the_op_costs(export):
+    result = export(min_speedup=6, formats=["tflite"])
+    assert result.report.chosen == "Pruned"
+    assert result.report.stages[-1].multiply_adds < result.report.stages[0].multiply_adds / 2
+    assert_classifies(result.path, ["litert"])

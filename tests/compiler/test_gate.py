@@ -59,7 +59,7 @@ def test_a_better_model_passes_though_it_differs():
 def test_the_pick_of_many_needs_a_wider_margin():
     each, random = trial(300)
     logits = each.reference + random.normal(0, 0.6, (300, 3))
-    budget = judge(each, logits, LABELS, 1).drop.bound(1)
+    budget = judge(each, logits, LABELS, 1).drop.bound(0.6)
     assert judge(each, logits, LABELS, budget, tried=1).safe
     assert not judge(each, logits, LABELS, budget, tried=8).safe
 

@@ -44,7 +44,8 @@ class Shrinker:
         """By dropping trailing blocks, and by a smaller input."""
         inputs = [graph, *(smaller_inputs(graph) if resize else [])]
         # Late blocks are a small part of the cost, so only the sizes nearest the goal can compete.
-        near = [each for each in inputs if measure(each, load) <= 2][:2] or inputs[-1:]
+        loads = [measure(each, load) for each in inputs]
+        near = [each for each, own in zip(inputs, loads, strict=True) if own <= max(2, min(loads))][:2]
         return best(
             [trunk for each in near for trunk in fit_trunks(each, cuts(each), self.views, self.wanted)], load
         )
