@@ -160,6 +160,19 @@ def others_cpu_seconds() -> float:
     return (user + nice + system + sum(rest)) / os.sysconf("SC_CLK_TCK") - time.process_time()
 
 
+def undisturbed(answers: Callable[[], Iterable[object]]) -> float:
+    """The seconds of the first attempt during which other programs used under a tenth of a core."""
+    while True:
+        before = others_cpu_seconds()
+        seconds = milliseconds(lambda: list(answers())) / 1000
+        if others_cpu_seconds() - before < max(seconds / 10, 0.03):  # the kernel counts in hundredths
+            return seconds
+        print("Waiting for other programs to stop.", file=sys.stderr)
+        while others_cpu_seconds() - before > 0.05:
+            before = others_cpu_seconds()
+            time.sleep(0.5)
+
+
 def folder(package: Path, options: argparse.Namespace) -> Figures:
     classifier, plain = Classifier(package, "litert"), usual(package)
     ways: dict[str, Callable[[list[Path]], Iterable[object]]] = {
@@ -172,11 +185,9 @@ def folder(package: Path, options: argparse.Namespace) -> Figures:
         paths = [Path(home, f"{number}.jpg") for number in range(options.photos)]
         for path, source in zip(paths, islice(cycle(find_photos(options.data)), len(paths)), strict=True):
             path.write_bytes(source.read_bytes())
-        others = others_cpu_seconds()
-        for first in range(0, len(paths), 1000):  # in turn, so that a busy minute weighs on all alike
+        for first in range(0, len(paths), 1000):  # in turn, so that heat weighs on all alike
             for name, way in ways.items():
-                figures[name] += milliseconds(partial(list, way(paths[first : first + 1000]))) / 1000
-        figures["other_programs_cpu_s"] = others_cpu_seconds() - others
+                figures[name] += undisturbed(partial(way, paths[first : first + 1000]))
         peaks = {f"peak_mb_at_{n}": peak_mb(FOLDER, package, home, n) for n in (len(paths) // 10, len(paths))}
     speed_up = min(figures["usual_loop_s"], figures["predict_loop_s"]) / figures["predict_many_s"]
     return {"photos": len(paths), **figures, "speed_up": speed_up, **peaks}

@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgeleaf_runtime import Classifier, EdgeleafError, InputError
-from edgeleaf_runtime.engines import ENGINES
+from edgeleaf_runtime.engines import ENGINES, load
 from edgeleaf_runtime.package import sha256
 from edgeleaf_runtime.parallel import AHEAD, in_order
 
@@ -41,7 +41,11 @@ def test_every_engine_answers_silently(tiny_package, samples, engine, capfd):
     classifier = Classifier(tiny_package, engine)
     results = [classifier.predict(pixels) for pixels in samples["inputs"]]
     found = np.array([list(each.probabilities.values()) for each in results])
-    assert np.abs(found - samples["probabilities"]).mean() < 0.02
+    if engine == "reference":
+        other = load(classifier.package, "onnxruntime", 1, reference=True)
+        np.testing.assert_allclose(found, [other(pixels[None]) for pixels in samples["inputs"]], atol=1e-4)
+    else:
+        assert np.abs(found - samples["probabilities"]).mean() < 0.02
     for each in results:
         assert each.confidence == each.probabilities[each.label] == max(each.probabilities.values())
         assert each.unsure == (each.confidence < 0.5)
