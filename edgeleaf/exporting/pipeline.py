@@ -10,6 +10,7 @@ from importlib.metadata import version
 
 from threadpoolctl import threadpool_limits
 
+from edgeleaf.benching.scoring_photos import photo_marks
 from edgeleaf.cache import cache_folder, remember
 from edgeleaf.exporting.page import report_page
 from edgeleaf.exporting.reporting import make_report
@@ -90,6 +91,7 @@ def build(request: Request) -> Built:
         "edgeleaf": version("edgeleaf"),
         "inside": _inside(card, student, compiled, reference),
         "source": card.provenance,
+        "photo_marks": sorted({*card.provenance.get("photo_marks", ()), *photo_marks(photos)}),
         **asdict(options),
     }
     manifest = Manifest(

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from edgeleaf_export.candidates import Candidate, Stage, answers_on, ready_for_int8
-from edgeleaf_export.costs import Costs
+from edgeleaf_export.costs import Costs, Work
 from edgeleaf_export.evidence import Evidence, Remember
 from edgeleaf_export.gate import FAILED
 from edgeleaf_export.goals import Goals, scaled
@@ -35,9 +35,9 @@ Stages = tuple[Stage, ...]
 
 RUNGS = (2.5, 4, 6.3, 10, 16, 25, 40, 63)  # how many times cheaper than the unpruned model
 RECOVERABLE = 3.5  # points beyond the budget that training can usually win back
-# By the stored costs. Decoding a photo takes longer than this, so a smaller model would give up robustness
-# for time that no user gets back.
-FAST_ENOUGH_MS = 0.3
+# By the stored costs. Preparing a photo takes longer than this, and the engine is several times larger, so a
+# smaller model would give up robustness for nothing that a user gets back.
+ENOUGH_MS, ENOUGH_BYTES = 0.5, 500_000
 HEADROOM = 3.0  # for a given goal, how much of the saving is left to narrower layers, at most
 # Shares of one finalist's training: after a miss, and for a fixed --prune RATIO.
 RETRY_SHARE, RATIO_SHARE = 1.5, 0.4
@@ -55,8 +55,9 @@ class Tools:
     checkpoint: Remember  # keeps each finished step, so that an interrupted search resumes
 
 
-def _fast_enough(stages: Stages) -> bool:
-    return Costs().milliseconds(stages[-1][1]) < FAST_ENOUGH_MS
+def _small_enough(stages: Stages) -> bool:
+    graph = stages[-1][1]
+    return Costs().milliseconds(graph) < ENOUGH_MS and measure(graph, Work.int8_bytes) < ENOUGH_BYTES
 
 
 class Search:
@@ -111,12 +112,12 @@ class Search:
                 return finalists
             trained = finalists[-1].stages[:-1]
             if judgement.safe:
-                if rung + 1 == len(RUNGS) or _fast_enough(trained):
+                if rung + 1 == len(RUNGS) or _small_enough(trained):
                     return finalists
                 rung += 1
                 stages = self._step_down(trained, rung)
                 continue
-            near_miss = stages is ladder[rung] and judgement.drop.bound(-1) <= self.options.max_drop
+            near_miss = judgement.drop.bound(-1) <= self.options.max_drop
             if near_miss or not rung:
                 stages = trained
             else:
@@ -128,7 +129,7 @@ class Search:
         """The first rung, and each one below it for as long as its loss looks recoverable."""
         ladder = [self._shortened(scaled(self.goals.cost, RUNGS[0]))]
         for rung in range(1, len(RUNGS)):
-            if _fast_enough(ladder[-1]):
+            if _small_enough(ladder[-1]):
                 break
             stages = self._step_down(ladder[-1], rung)
             graph = stages[-1][1]

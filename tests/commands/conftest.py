@@ -33,7 +33,7 @@ def small_catalogue():
             patch.setitem(catalogue.MODELS, name, Small(f"Small {name}", None, f"small/{name}", "0"))
         for module in (features, head):
             patch.setattr(module, "INPUT", Resize(SIDE, SIDE))
-        patch.setattr(search, "FAST_ENOUGH_MS", 0)
+        patch.setattr(search, "ENOUGH_MS", 0)
         patch.setattr(search, "RUNGS", (2, 3))
         patch.setattr(evidence, "FIELD_VIEWS", 12)
         patch.setitem(options.EFFORTS, "normal", options.Effort(finalists=2, training=150, photos=256))
