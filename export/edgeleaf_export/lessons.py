@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from edgeleaf_export.evidence import Evidence
+from edgeleaf_export.gate import CLEAN
 from edgeleaf_export.graph import Array
 from edgeleaf_export.recovery import Batches
 from edgeleaf_export.running import softmax
@@ -26,11 +27,21 @@ class Lessons:
         log.info("Running the reference on %d training photos", len(samples))
         # The reference sees the photo as it was taken. The student must give that answer however the photo
         # is degraded, so it learns the reference's knowledge and not its fragility.
-        self.views = [View(sample) for sample in samples]
-        self.logits = evidence.answers(self.views)
+        self._logits = evidence.answers([View(sample) for sample in samples])
         truth = np.eye(len(evidence.labels), dtype=np.float32)[[sample.truth for sample in samples]]
-        self._targets = LABEL_SHARE * truth + (1 - LABEL_SHARE) * softmax(self.logits / TEMPERATURE)
+        self._targets = LABEL_SHARE * truth + (1 - LABEL_SHARE) * softmax(self._logits / TEMPERATURE)
         self._samples = [replace(sample, load=cache(sample.load)) for sample in samples]
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def mixed(self, count: int, seed: int) -> tuple[list[View], Array]:
+        """Views, two in three of them augmented, and the reference's logits for their photos."""
+        views = [
+            View(sample, AUGMENTED if index % 3 else CLEAN, (seed << 32) + index)
+            for index, sample in enumerate(self._samples[:count])
+        ]
+        return views, self._logits[:count]
 
     def batches(self, size: Resize, seed: int) -> Batches:
         count = len(self._samples)

@@ -7,15 +7,17 @@ from typing import Any
 import keras
 import numpy as np
 from keras import ops
+from scipy.special import log_softmax
 
 from edgeleaf_export.forward import Tensor, apply, kernel_of
 from edgeleaf_export.graph import INPUT, Array, Graph, Layer
 from edgeleaf_export.lockstep import fit_in_lockstep
+from edgeleaf_export.running import logits
 
 Batches = Callable[[int], tuple[Array, Array]]  # step -> photos and their target probabilities
 Fit = Callable[[Any, Any, Batches, int, float], None]  # model, loss, batches, steps, learning rate
 
-RATE, FULL_RATE_STEPS = 0.03, 300
+RATE, FULL_RATE_STEPS = 0.025, 250
 MIN_FAN_IN = 32  # or a depthwise layer's few weights would each take large steps
 DAMPING = 0.3  # of the inputs' correlations: directions that the photos hardly excite must not race
 STATISTICS_BATCHES = 4
@@ -96,7 +98,16 @@ class Trainable(keras.Model):  # type: ignore[misc]
 
 def recover(graph: Graph, batches: Batches, steps: int, fit: Fit) -> Graph:
     """Weights that are zero stay zero."""
-    model = Trainable(graph, np.concatenate([batches(step)[0] for step in range(STATISTICS_BATCHES)]))
-    rate = RATE * min(steps / FULL_RATE_STEPS, 1) ** 0.5  # a short run has no time to settle from large steps
+    photos, targets = map(np.concatenate, zip(*map(batches, range(STATISTICS_BATCHES)), strict=True))
+    model = Trainable(_as_sure_as(targets, graph, photos), photos)
+    rate = RATE * min(steps / FULL_RATE_STEPS, 1) ** 2  # a short run has no time to settle from large steps
     fit(model, keras.losses.CategoricalCrossentropy(from_logits=True), batches, steps, rate)
     return model.result()
+
+
+def _as_sure_as(targets: Array, graph: Graph, photos: Array) -> Graph:
+    """Scale the logits to suit the targets, or the first steps would bend every layer to do it."""
+    scales, head = np.geomspace(0.2, 1.25, 9, dtype=np.float32), graph.output
+    fits = (targets * log_softmax(scales[:, None, None] * logits(graph, photos), axis=2)).sum((1, 2))
+    scale = scales[fits.argmax()]
+    return graph.replacing({head.name: replace(head, weight=head.weight * scale, bias=head.bias * scale)})

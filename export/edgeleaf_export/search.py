@@ -197,7 +197,7 @@ class Search:
     def _recover(self, graph: Graph, share: float, seed: int) -> Graph:
         # The stored costs, not the target's: this is about the machine that trains.
         photos = share * self.effort.training / (Costs().milliseconds(graph) + PHOTO_MS)
-        steps = max(round(min(photos, share * MAX_EPOCHS * len(self._lessons.views)) / BATCH), 2)
+        steps = max(round(min(photos, share * MAX_EPOCHS * len(self._lessons)) / BATCH), 2)
         return recover(graph, self._lessons.batches(input_of(graph), seed), steps, self.tools.fit)
 
     def _convert(self, graph: Graph) -> Graph:
@@ -215,5 +215,5 @@ class Search:
 
     @cached_property
     def _shrinker(self) -> Shrinker:
-        views, wanted = self._lessons.views[:CLASSIFIER_PHOTOS], self._lessons.logits[:CLASSIFIER_PHOTOS]
+        views, wanted = self._lessons.mixed(CLASSIFIER_PHOTOS, self.options.seed)
         return Shrinker(self.evidence, views, wanted, self.goals.cost, self.options.seed)
