@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgeleaf.photos import Photo, PhotoSet, match_labels, open_photos
+from edgeleaf.photos import Photo, match_labels, open_photos
 from edgeleaf.photos.layout import SPLIT_NAMES
+from edgeleaf.photos.marks import MARKS, mark, spread
 from edgeleaf.photos.names import name_key
 from edgeleaf.photos.wording import count, some
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Manifest
-from edgeleaf_runtime.package import sha256
-
-MARKS = "photo_marks"  # in a manifest's provenance
 
 
 @dataclass(frozen=True)
@@ -24,11 +22,6 @@ class ScoringPhotos:
 
 
 NO_PHOTOS = ScoringPhotos([], [], None)
-
-
-def photo_marks(photos: PhotoSet | None) -> list[str]:
-    """Hashes of a few training photos, by which a bench knows the set again after a move or a copy."""
-    return [_mark(photo) for photo in _spread(photos.train, 16)] if photos else []
 
 
 def choose_photos(data: str | os.PathLike[str], manifest: Manifest, most: int | None) -> ScoringPhotos:
@@ -45,7 +38,7 @@ def choose_photos(data: str | os.PathLike[str], manifest: Manifest, most: int | 
         raise InputError(
             f"{data} has too few photos for a test split. Put photos to score in a folder test/."
         )
-    photos = _spread(found.test, most or len(found.test))
+    photos = spread(found.test, most or len(found.test))
     description = f"{count(len(photos), 'photo')} from {'the test split of ' if found.train else ''}{data}"
     return ScoringPhotos(photos, [labels[photo.label] for photo in photos], description)
 
@@ -53,16 +46,6 @@ def choose_photos(data: str | os.PathLike[str], manifest: Manifest, most: int | 
 def _may_have_learnt_from(photos: Sequence[Photo], path: Path, manifest: Manifest) -> bool:
     if MARKS in manifest.provenance:
         marks = set(manifest.provenance[MARKS])
-        return bool(marks) and any(_mark(photo) in marks for photo in photos)
+        return bool(marks) and any(mark(photo) in marks for photo in photos)
     # The package does not say, so only a folder that is named as held out is taken whole.
     return SPLIT_NAMES.get(name_key(path.resolve().stem)) not in ("val", "test")
-
-
-def _mark(photo: Photo) -> str:
-    return sha256(photo.read())[:16]
-
-
-def _spread(photos: Sequence[Photo], most: int) -> list[Photo]:
-    """Evenly spaced in a list that is sorted by class, so that each class keeps its share."""
-    most = min(most, len(photos))
-    return [photos[(2 * index + 1) * len(photos) // (2 * most)] for index in range(most)]

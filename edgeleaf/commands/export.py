@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from edgeleaf.benching.results import load_probe_times
+from edgeleaf.commands.paths import StrPath
 from edgeleaf.exporting.destination import destination
 from edgeleaf.framework import start_keras
 from edgeleaf.models.names import BUILT_IN, NAMES
@@ -14,8 +15,6 @@ from edgeleaf.photos import open_photos, read_labels
 from edgeleaf_export.options import FORMATS, Options
 from edgeleaf_export.report import Report
 from edgeleaf_runtime.errors import InputError
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -25,22 +24,22 @@ class Export:
 
 
 def export(
-    model: PathLike,
+    model: StrPath,
     *,
     int8: bool = False,
     fp16: bool = False,
-    data: PathLike | None = None,
+    data: StrPath | None = None,
     prune: Literal["auto", "off"] | float | None = None,
     max_drop: float = 1.0,
     student: str | None = None,
     formats: Sequence[str] = tuple(FORMATS),
-    labels: PathLike | None = None,
-    out: PathLike | None = None,
+    labels: StrPath | None = None,
+    out: StrPath | None = None,
     effort: str = "normal",
     min_speedup: float | None = None,
     max_mb: float | None = None,
     sparsity: float = 0.0,
-    target: PathLike | None = None,
+    target: StrPath | None = None,
     seed: int = 0,
 ) -> Export:
     """Compile a model into a package. docs/exporting.md describes each option.

@@ -1,9 +1,9 @@
 """edgeleaf train"""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgeleaf.commands.paths import StrPath
 from edgeleaf.framework import start_keras
 from edgeleaf.photos import open_photos
 from edgeleaf_runtime.errors import InputError
@@ -19,7 +19,7 @@ class Training:
     licence: str
 
 
-def train(model: str, data: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Training:
+def train(model: str, data: StrPath, out: StrPath | None = None) -> Training:
     """Train a softmax head on the named model's frozen backbone, and write MODEL.keras or `out`."""
     path = Path(out or f"{model}.keras")
     if path.suffix != ".keras" or path.is_dir():

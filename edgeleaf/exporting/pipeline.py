@@ -10,7 +10,6 @@ from importlib.metadata import version
 
 from threadpoolctl import threadpool_limits
 
-from edgeleaf.benching.scoring_photos import photo_marks
 from edgeleaf.cache import cache_folder, remember
 from edgeleaf.exporting.page import report_page
 from edgeleaf.exporting.reporting import make_report
@@ -19,6 +18,7 @@ from edgeleaf.models import builtin
 from edgeleaf.models.catalogue import backbone_named
 from edgeleaf.models.trained import Card
 from edgeleaf.photos import PhotoSet
+from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.photos.wording import some
 from edgeleaf.training.loop import fit
 from edgeleaf_export.compiler import Compiled, check_stored, compile_model
@@ -91,7 +91,7 @@ def build(request: Request) -> Built:
         "edgeleaf": version("edgeleaf"),
         "inside": _inside(card, student, compiled, reference),
         "source": card.provenance,
-        "photo_marks": sorted({*card.provenance.get("photo_marks", ()), *photo_marks(photos)}),
+        MARKS: sorted({*card.provenance.get(MARKS, ()), *photo_marks(photos)}),
         **asdict(options),
     }
     manifest = Manifest(

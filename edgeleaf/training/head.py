@@ -4,10 +4,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
-from edgeleaf.benching.scoring_photos import photo_marks
 from edgeleaf.models.catalogue import INPUT, backbone_named, with_head
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet
+from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.training.features import features
 from edgeleaf_export.graph import Array
 from edgeleaf_runtime.errors import InputError
@@ -33,7 +33,7 @@ def train_head(name: str, photos: PhotoSet) -> Trained:
     kernel, bias = fit_softmax(train, train_truth, val, val_truth)
     provenance = {
         "backbone": backbone.repository,
-        "photo_marks": photo_marks(photos),
+        MARKS: photo_marks(photos),
         "train_photos": len(train),
         "val_photos": len(val),
         "val_accuracy": 100 * float(((val @ kernel + bias).argmax(1) == val_truth).mean()),

@@ -1,8 +1,8 @@
 """Find the fastest model within the budget.
 
 Cheap refits make a ladder of ever smaller models. The lowest rung whose loss looks recoverable is trained
-and judged. After a pass it is pruned one rung further, after a near miss it is trained for longer, and after a
-clear miss the rung above is tried.
+and judged. After a pass it is pruned one rung further, after a near miss it is trained for longer, and after
+a clear miss the rung above is tried.
 """
 
 import logging

@@ -12,7 +12,8 @@ from edgeleaf.benching import formats
 from edgeleaf.benching.channel import measure_here
 from edgeleaf.benching.devices import DEVICES
 from edgeleaf.benching.results import load_probe_times, load_result
-from edgeleaf.benching.scoring_photos import MARKS, choose_photos, photo_marks
+from edgeleaf.benching.scoring_photos import choose_photos
+from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.photos import open_photos
 from edgeleaf_export.probes import probe_models
 from edgeleaf_runtime import Classifier, EdgeleafError, InputError
