@@ -37,7 +37,7 @@ RUNGS = (2.5, 4, 6.3, 10, 16, 25, 40, 63)  # how many times cheaper than the unp
 RECOVERABLE = 3.5  # points beyond the budget that training can usually win back
 # By the stored costs. Preparing a photo takes longer than this, and the engine is several times larger, so a
 # smaller model would give up robustness for nothing that a user gets back.
-ENOUGH_MS, ENOUGH_BYTES = 0.5, 500_000
+ENOUGH_MS, ENOUGH_BYTES = 0.5, 600_000
 HEADROOM = 3.0  # for a given goal, how much of the saving is left to narrower layers, at most
 # Shares of one finalist's training: after a miss, and for a fixed --prune RATIO.
 RETRY_SHARE, RATIO_SHARE = 1.5, 0.4

@@ -13,8 +13,8 @@ from edgeleaf.benching.channel import measure_here
 from edgeleaf.benching.devices import DEVICES
 from edgeleaf.benching.results import load_probe_times, load_result
 from edgeleaf.benching.scoring_photos import choose_photos
-from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.photos import open_photos
+from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf_export.probes import probe_models
 from edgeleaf_runtime import Classifier, EdgeleafError, InputError
 from edgeleaf_runtime.engines import ENGINES
