@@ -4,7 +4,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from edgeleaf.exporting.summary import SCORE_COLUMNS, Table, engine_table, remarks, score_cells
+from edgeleaf.exporting.summary import SCORE_COLUMNS, Table, caution, engine_table, remarks, score_cells
 from edgeleaf.pages import COLOURS, log_axis, render_page, svg
 from edgeleaf_export.gate import FAILED, FIELD_ALLOWANCE
 from edgeleaf_export.report import Profile, Report
@@ -22,6 +22,7 @@ def report_page(report: Report) -> str:
         "export.html",
         report=report,
         engines=engine_table(report),
+        caution=caution(report),
         remarks=remarks(report),
         plot=svg(partial(_trade_off, report=report), height=3.6) if report.measured else None,
         tables=tables,
@@ -90,8 +91,8 @@ def _trade_off(axes: Axes, report: Report) -> None:
         colour = COLOURS["package" if name == report.chosen else "reference"]
         axes.errorbar(ms, -drop, error, fmt="o", color=colour, capsize=3)
         axes.annotate(name, (ms, -drop), xytext=(7, 5), textcoords="offset points", color=colour)
-    axes.axhline(-report.max_drop, color="#b0413b", linestyle="--", linewidth=1, label="budget")
+    axes.axhline(-report.max_drop, color="#b0413b", linestyle="--", linewidth=1)
     log_axis(axes)
     axes.margins(0.12)
     axes.set(xlabel="ms on LiteRT, one thread", ylabel="estimated accuracy, in points\nfrom the reference's")
-    axes.legend(frameon=False, loc="lower right")
+    axes.text(0.99, -report.max_drop, "budget", transform=axes.get_yaxis_transform(), ha="right", va="bottom")

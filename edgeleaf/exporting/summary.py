@@ -29,6 +29,19 @@ def engine_table(report: Report) -> Table:
     return ["Engine", *columns, "ms", "Speed-up"], rows
 
 
+def caution(report: Report) -> str:
+    """The test photos decide nothing, so a user must hear when they disagree with the gate."""
+    drops = [each.test.drop for each in report.engines if each.test]
+    worst = max(drops, key=lambda drop: drop.points, default=None)
+    if worst is None or worst.points <= report.max_drop:
+        return ""
+    chance = "which chance could explain" if worst.low <= report.max_drop else "by more than chance explains"
+    return (
+        f"The test photos lose {worst.points:.1f} points, past the budget, {chance}. "
+        "For a safer model, give more varied validation photos, or prune less with --min-speedup or --prune."
+    )
+
+
 def remarks(report: Report) -> list[str]:
     size = f"{report.mb:.2f} MB ({report.zipped_mb:.2f} zipped), from {report.reference_mb:.1f} MB"
     lines = [f"Inside: {report.inside}; {report.precision}, {size}."]
@@ -42,8 +55,7 @@ def remarks(report: Report) -> list[str]:
         lines.append(
             f"Accuracy: {report.recorded or 'counted on the test split'} ({worst.test.photos:,} photos)."
         )
-        if worst.test.drop.low > report.max_drop:
-            lines.append("The test photos show a drop beyond the budget. Export again with --prune off.")
+    lines += filter(None, [caution(report)])
     if report.float_layers:
         lines.append(f"Kept in float, being sensitive to int8: {some(report.float_layers, 20)}.")
     return [*lines, *report.notes, f"Licence: {report.licence}"]

@@ -48,7 +48,7 @@ class Estimate:
     error: float
 
     def __str__(self) -> str:
-        return f"{self.points:.1f} ± {self.error:.1f}"
+        return f"{self.points:z.1f} ± {self.error:.1f}"
 
     def bound(self, errors: float) -> float:
         return self.points + errors * self.error

@@ -7,10 +7,12 @@ import pytest
 
 import edgeleaf
 from edgeleaf.exporting import pipeline
+from edgeleaf.exporting.summary import caution, remarks
 from edgeleaf_export import compiler, search
 from edgeleaf_export.gate import FAILED
 from edgeleaf_export.graph import Quant
 from edgeleaf_export.quantization import quantize
+from edgeleaf_export.statistics import Drop
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import BudgetError
@@ -203,3 +205,13 @@ def test_a_speed_up_is_predicted_from_the_op_costs(export):
     assert result.report.chosen == "Pruned"
     assert result.report.stages[-1].multiply_adds < result.report.stages[0].multiply_adds / 2
     assert_classifies(result.path, ["litert"])
+
+
+def test_a_drop_that_only_the_test_photos_show_is_reported(export):
+    report = export(prune="off", formats=["tflite"]).report
+    assert not caution(report)
+    (engine,) = report.engines
+    worse = replace(engine, test=replace(engine.test, drop=Drop(12.5, 2.0, 23.0)))
+    assert "lose 12.5 points, past the budget, which chance" in " ".join(
+        remarks(replace(report, engines=[worse]))
+    )
