@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 import edgeleaf
+from edgeleaf.benching.results import load_probe_times
 from edgeleaf.exporting import pipeline
 from edgeleaf.exporting.summary import caution, remarks
 from edgeleaf_export import compiler, search
+from edgeleaf_export.costs import Costs
 from edgeleaf_export.gate import FAILED
 from edgeleaf_export.graph import Quant
 from edgeleaf_export.quantization import quantize
@@ -215,3 +217,12 @@ def test_a_drop_that_only_the_test_photos_show_is_reported(export):
     assert "lose 12.5 points, past the budget, which chance" in " ".join(
         remarks(replace(report, engines=[worse]))
     )
+
+
+def test_a_bench_result_steers_the_search(export, tiny_package, tmp_path, monkeypatch):
+    edgeleaf.bench(tiny_package, engine="litert", runs=10, seconds=0, out=tmp_path / "device.json")
+    given = []
+    monkeypatch.setattr(pipeline, "Costs", lambda times: given.append(times) or Costs(times))
+    result = export(target=tmp_path / "device.json", formats=["tflite"])
+    assert given == [load_probe_times(tmp_path / "device.json")]
+    assert_classifies(result.path, ["litert"])
