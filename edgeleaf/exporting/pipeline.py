@@ -15,7 +15,7 @@ from edgeleaf.exporting.page import report_page
 from edgeleaf.exporting.reporting import make_report
 from edgeleaf.exporting.source import graph_of, source_model, splits_of, student_graph
 from edgeleaf.models import builtin
-from edgeleaf.models.catalogue import backbone_named
+from edgeleaf.models.catalogue import Backbone, backbone_named
 from edgeleaf.models.trained import Card
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.marks import MARKS, photo_marks
@@ -63,7 +63,7 @@ class Built:
 def build(request: Request) -> Built:
     photos, options = request.photos, request.options
     notes = list(photos.notes) if photos else []
-    student = backbone_named(request.student).architecture if request.student else None
+    student = backbone_named(request.student) if request.student else None
     costs = Costs(request.probe_times)
     trained = source_model(request.model, photos, request.labels, notes)
     card = trained.card
@@ -84,9 +84,8 @@ def build(request: Request) -> Built:
 
     graph = compiled.chosen.graph
     licence = card.licence
-    if request.student:
-        backbone = backbone_named(request.student)
-        licence += f" Student: {backbone.licence} ({backbone.repository})."
+    if student and compiled.pruned:
+        licence += f" Student: {student.licence} ({student.repository})."
     provenance = {
         "edgeleaf": version("edgeleaf"),
         "inside": _inside(card, student, compiled, reference),
@@ -139,16 +138,17 @@ def _compile(evidence: Evidence, request: Request, costs: Costs, notes: list[str
             evidence, options, Tools(fit, costs, partial(remember, checkpoints)), student
         )
     shutil.rmtree(checkpoints, ignore_errors=True)
-    if options.prune == "auto" and options.may_stay_whole and not compiled.pruned:
+    if len(compiled.candidates) > 1 and not compiled.pruned:
         notes.append("Nothing smaller was safely within the budget, so the model is not pruned.")
     return compiled
 
 
-def _inside(card: Card, student: str | None, compiled: Compiled, reference: Graph) -> str:
-    graph = compiled.chosen.graph
-    what = f"A {student} student, distilled from the {card.architecture}" if student else card.architecture
+def _inside(card: Card, student: Backbone | None, compiled: Compiled, reference: Graph) -> str:
+    graph, what = compiled.chosen.graph, card.architecture
     if not compiled.pruned:
         return f"{what}, not pruned"
+    if student:
+        what = f"A {student.architecture} student, distilled from the {what}"
     share = graph.multiply_adds / reference.multiply_adds
     return (
         f"{what}, pruned to {share:.1%} of the reference's multiply-adds, at {graph.width}x{graph.height} px"

@@ -36,14 +36,13 @@ def compile_model(
     origin = ("Pretrained student", _rewritten(student, options)) if student else start
     search = Search(evidence, options, tools, origin, is_student=student is not None)
     finalists = search.finalists()
-    # An open search may decline to prune. A ratio, a limit or a student was asked for, and must be met.
-    optional = options.may_stay_whole and not student
-    for finalist in search.ranked(finalists, only_safe=optional):
+    # A ratio, a limit or a student was asked for by name, so there a mere pass is enough.
+    for finalist in search.ranked(finalists, only_safe=options.may_stay_whole and not student):
         log.info("Checking %s on each engine", finalist.name)
         checked = on_every_engine(finalist, evidence, options)
         if checked.judgement(evidence).verdict != FAILED:
             return Compiled(checked, finalists, pruned=True)
-    if optional or not finalists:
+    if options.may_stay_whole or not finalists:
         if finalists:
             log.info("Nothing smaller is safely within the budget, so the model will not be pruned")
         chosen = _convert("Unpruned", (start,), evidence, options)

@@ -89,14 +89,15 @@ def test_an_interrupted_search_resumes_and_a_seed_repeats(export, tmp_path, monk
     assert (resumed.path / "model.tflite").read_bytes() == (whole.path / "model.tflite").read_bytes()
 
 
-def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch):
+@pytest.mark.parametrize("student", [None, "mobilenetv2"])
+def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch, student):
     def ruin(model, *_):
         model.set_weights([np.full(each.shape, -9.0) for each in model.get_weights()])
 
     monkeypatch.setattr(pipeline, "fit", ruin)
-    report = export(formats=["tflite"]).report
+    report = export(formats=["tflite"], student=student).report
     assert [each.gate.verdict == FAILED for each in report.candidates] == [True, True, False]
-    assert report.inside.endswith("not pruned")
+    assert report.inside == "Small mdcn, not pruned"
     assert "Nothing smaller" in report.notes[-1]
     with pytest.raises(BudgetError, match="prune less"):
         export(prune=0.5, formats=["tflite"])
