@@ -83,7 +83,7 @@ def test_dead_channels_go_through_concatenations_and_their_constants_stay():
 def test_equalizing_tames_a_loud_channel():
     graph = dense_net()
     stem = graph.layers[2]
-    loud = np.where(np.arange(32) == stem.bias.argmax(), 400, 1).astype(np.float32)
+    loud = np.where(np.arange(32) % 5 == 0, 400, 1).astype(np.float32)
     graph = graph.replacing(
         {stem.name: replace(stem, weight=stem.weight * loud[:, None, None, None], bias=stem.bias * loud)}
     )
