@@ -89,7 +89,7 @@ def test_equalizing_tames_a_loud_channel():
     )
 
     def imbalance(graph):
-        first = next(values for layer, values in activations(graph, PHOTOS) if layer.op == "concat")
+        first = next(values for layer, values in activations(graph, PHOTOS) if layer.op == "maxpool")
         reach = abs(first).max((0, 1))
         return reach.max() / np.quantile(reach, 0.75)
 
