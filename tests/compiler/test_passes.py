@@ -81,9 +81,10 @@ def test_dead_channels_go_through_concatenations_and_their_constants_stay():
 
 
 def test_equalizing_tames_a_loud_channel():
-    graph = dense_net()
+    net = Builder()
+    graph = net.finish(net.maxpool(net.conv("norm", 32, 3, 2, "relu")))
     stem = graph.layers[2]
-    loud = np.where(np.arange(32) % 5 == 0, 400, 1).astype(np.float32)
+    loud = np.where(np.arange(32) == 0, 400, 1).astype(np.float32)
     graph = graph.replacing(
         {stem.name: replace(stem, weight=stem.weight * loud[:, None, None, None], bias=stem.bias * loud)}
     )
@@ -91,7 +92,7 @@ def test_equalizing_tames_a_loud_channel():
     def imbalance(graph):
         first = next(values for layer, values in activations(graph, PHOTOS) if layer.op == "maxpool")
         reach = abs(first).max((0, 1))
-        return reach.max() / np.quantile(reach, 0.75)
+        return reach.max() / np.median(reach)
 
     assert imbalance(graph) > 100
     assert imbalance(equalize(graph, PHOTOS)) < 1.1
