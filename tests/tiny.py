@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from edgeleaf_export.graph import INPUT, Graph, Layer, affine
+from edgeleaf_runtime.manifest import Manifest, Resize
 
 LABELS = ("blight", "healthy", "rust")
 COLOURS = {"blight": (120, 90, 60), "healthy": (60, 150, 60), "rust": (190, 110, 40)}
@@ -18,7 +19,7 @@ class Builder:
         self.layers = [Layer(INPUT, "input"), affine("norm", INPUT, np.full(3, 1 / 60), [-2.1, -2.0, -1.8])]
 
     def shape(self, name):
-        return Graph(self.side, self.side, tuple(self.layers)).shapes[name]
+        return Graph(Resize(self.side, self.side), tuple(self.layers)).shapes[name]
 
     def add(self, op, *inputs, **fields):
         self.layers.append(Layer(f"{op}{len(self.layers)}", op, inputs, **fields))
@@ -60,7 +61,7 @@ class Builder:
 
     def finish(self, source, classes=3):
         self.conv(self.add("mean", source), classes)
-        return Graph(self.side, self.side, ()).with_layers(self.layers)
+        return Graph(Resize(self.side, self.side), ()).with_layers(self.layers)
 
 
 def dense_net(seed=0):
@@ -117,7 +118,6 @@ def write_package(folder):
     from edgeleaf_export.passes.raw_input import read_raw_input
     from edgeleaf_export.quantization.quantize import quantize
     from edgeleaf_runtime.engines import ENGINES
-    from edgeleaf_runtime.manifest import Manifest, Resize
 
     reference, photos, size = taught(dense_net()), pixels(48), Resize(SIDE, SIDE)
     graph = quantize(equalize(suit_int8_kernels(read_raw_input(reference)), photos), photos)

@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from edgeleaf.cache import cache_folder, remember
 from edgeleaf.exporting.page import report_page
 from edgeleaf.exporting.reporting import make_report
-from edgeleaf.exporting.source import graph_of, source_model, splits_of, student_graph
+from edgeleaf.exporting.source import open_source, splits_of, student_graph
+from edgeleaf.exporting.stated import Stated
 from edgeleaf.models import builtin
 from edgeleaf.models.catalogue import Backbone, backbone_named
 from edgeleaf.models.trained import Card
@@ -29,7 +30,7 @@ from edgeleaf_export.options import Options
 from edgeleaf_export.packaging import package_files
 from edgeleaf_export.report import Report
 from edgeleaf_export.search import Tools
-from edgeleaf_export.views import View, fingerprint, input_of
+from edgeleaf_export.views import View, fingerprint
 from edgeleaf_runtime.errors import BudgetError, InputError
 from edgeleaf_runtime.manifest import Manifest
 
@@ -51,6 +52,8 @@ class Request:
     labels: tuple[str, ...] | None = None
     student: str | None = None
     probe_times: dict[str, float] | None = None
+    stated: Stated = Stated()  # noqa: RUF009 (it is frozen)
+    field: PhotoSet | None = None  # a second labelled set, scored beside the test photos
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,9 @@ def build(request: Request) -> Built:
     notes = list(photos.notes) if photos else []
     student = backbone_named(request.student) if request.student else None
     costs = Costs(request.probe_times)
-    trained = source_model(request.model, photos, request.labels, notes)
-    card = trained.card
+    source = open_source(request.model, photos, request.labels, request.stated, notes)
+    card, reference = source.card, source.graph
     splits = splits_of(photos, card.labels) if photos else drawn_splits()
-    log.info("Importing %s", card.architecture)
-    reference = graph_of(trained.model, card.input)
     kept = partial(remember, cache_folder("answers"))
     evidence = Evidence(reference, card.labels, splits, options.max_drop, kept)
 
@@ -96,7 +97,7 @@ def build(request: Request) -> Built:
     manifest = Manifest(
         request.name,
         card.labels,
-        input_of(graph),
+        graph.input,
         card.input,
         options.precision,
         licence,

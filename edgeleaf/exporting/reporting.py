@@ -12,7 +12,7 @@ from edgeleaf_export.graph import Graph
 from edgeleaf_export.profiling import median_ms, profiles, score
 from edgeleaf_export.report import EngineResult, Report, Score
 from edgeleaf_export.running import on_engine
-from edgeleaf_export.views import View, input_of, over
+from edgeleaf_export.views import View, over
 from edgeleaf_export.writers.metadata import standalone_tflite
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import REFERENCE, TFLITE, Manifest
@@ -38,7 +38,7 @@ def make_report(
         own, full = ([files[name] for name in ENGINES[engine].needs(each)] for each in (False, True))
         test = None
         if views:
-            answers = over(views, input_of(chosen.graph), on_engine(engine, own)).argmax(1)
+            answers = over(views, chosen.graph.input, on_engine(engine, own)).argmax(1)
             test = score(truth, expected, answers)
             classes = classes or {
                 label: score(truth[mine], expected[mine], answers[mine])

@@ -1,16 +1,17 @@
 """Which model an export starts from, and its photos under that model's labels."""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from edgeleaf.exporting.stated import Stated
 from edgeleaf.models import builtin
 from edgeleaf.models.catalogue import MODELS, backbone_named, with_head
 from edgeleaf.models.names import BUILT_IN
-from edgeleaf.models.trained import Trained
+from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import Photo, PhotoSet, match_labels
 from edgeleaf.photos.wording import some
 from edgeleaf.training.head import train_head
@@ -25,7 +26,21 @@ from edgeleaf_runtime.photo import Pixels, prepare
 log = logging.getLogger(__name__)
 
 
-def source_model(
+@dataclass(frozen=True)
+class Source:
+    graph: Graph  # from the pixels that `graph.input` prepares to logits
+    card: Card
+
+
+def open_source(
+    model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, stated: Stated, notes: list[str]
+) -> Source:
+    trained = _trained(model, photos, labels, notes)
+    log.info("Importing %s", trained.card.architecture)
+    return Source(graph_of(trained.model, trained.card.input), trained.card)
+
+
+def _trained(
     model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, notes: list[str]
 ) -> Trained:
     if model not in MODELS:
@@ -63,7 +78,8 @@ def _relabelled(trained: Trained, labels: tuple[str, ...] | None) -> Trained:
 
 
 def graph_of(model: object, size: Resize) -> Graph:
-    return import_keras(model, np.stack([prepare(leaf, size) for leaf in draw_leaves(2, seed=2)]))
+    samples = np.stack([prepare(leaf, size) for leaf in draw_leaves(2, seed=2)])
+    return replace(import_keras(model, samples), input=size)
 
 
 def student_graph(name: str, classes: int) -> Graph:

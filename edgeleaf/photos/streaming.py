@@ -1,6 +1,5 @@
 """Photos as batches of pixels, a few at a time."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -10,11 +9,12 @@ import numpy as np
 
 from edgeleaf.photos.photo import Photo
 from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.parallel import usable_cores
 from edgeleaf_runtime.photo import Pixels, prepare
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-THREADS = min(8, os.cpu_count() or 1)
+THREADS = min(8, usable_cores())
 
 
 def stream(photos: Iterable[Photo], size: Resize, batch: int = 32) -> Iterator[Pixels]:

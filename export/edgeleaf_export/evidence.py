@@ -14,7 +14,7 @@ from edgeleaf_export.gate import CLEAN, UNKNOWN, Estimate, Judgement, Trial, jud
 from edgeleaf_export.graph import Array, Graph
 from edgeleaf_export.running import Runner, pooled
 from edgeleaf_export.storage import graph_to_bytes
-from edgeleaf_export.views import RETAKE, Sample, Splits, View, balanced, field_mix, input_of, over, render
+from edgeleaf_export.views import RETAKE, Sample, Splits, View, balanced, field_mix, over, render
 from edgeleaf_runtime.photo import prepare
 
 log = logging.getLogger(__name__)
@@ -66,10 +66,10 @@ class Evidence:
             data = self.remember(key, lambda: self._reference(photos).tobytes())
             return np.frombuffer(data, np.float32).reshape(len(photos), -1)
 
-        return over(views, input_of(self.reference), run)
+        return over(views, self.reference.input, run)
 
     def calibration(self, graph: Graph, count: int, seed: int = 0) -> Array:
-        return render(field_mix(self.splits.train, count, seed), input_of(graph))
+        return render(field_mix(self.splits.train, count, seed), graph.input)
 
     @cached_property
     def _held_out(self) -> tuple[list[View], list[int]]:
@@ -95,7 +95,7 @@ class Evidence:
     def sit(self, graph: Graph, runners: Sequence[Runner]) -> list[Array]:
         """What each runner of this graph answers on the gate's views."""
         both = over(
-            self._held_out[0], input_of(graph), lambda photos: np.stack([run(photos) for run in runners], 1)
+            self._held_out[0], graph.input, lambda photos: np.stack([run(photos) for run in runners], 1)
         )
         return list(both.swapaxes(0, 1))
 
@@ -103,9 +103,7 @@ class Evidence:
         """The drop on the validation photos alone, for ranking models that are not worth the whole gate."""
         trial, count = self._trial, min(len(self.splits.val), MAX_VAL)
         part = Trial(trial.reference[:count], trial.truth[:count], trial.photo[:count], trial.kind[:count])
-        return judge(
-            part, over(self._held_out[0][:count], input_of(graph), run), self.labels, self.budget
-        ).drop
+        return judge(part, over(self._held_out[0][:count], graph.input, run), self.labels, self.budget).drop
 
     def judge(self, logits: Array, tried: int = 1) -> Judgement:
         return judge(self._trial, logits, self.labels, self.budget, tried)

@@ -7,17 +7,39 @@ a dense layer a 1x1 convolution, and a batch norm a 1x1 depthwise convolution. T
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgeleaf_runtime.manifest import Resize
+
 Array = NDArray[Any]
 Shape = tuple[int, int, int]
-Op = Literal["input", "conv", "depthwise", "add", "mul", "concat", "maxpool", "avgpool", "mean", "pad"]
+Function = Literal["sigmoid", "tanh", "elu", "hardswish", "gelu", "erf", "softplus"]  # of each value alone
+Op = Literal[
+    "input",
+    "measures",  # the photo's hand-made features, which the runtime computes and passes as a second input
+    "conv",
+    "depthwise",
+    "add",  # this and mul repeat an input that is one pixel, or one channel
+    "mul",
+    "concat",
+    "maxpool",
+    "avgpool",
+    "mean",  # this and max are over all pixels
+    "max",
+    "pad",
+    "upsample",  # nearest neighbour
+    "reshape",
+    "softmax",  # over the channels
+    Function,
+]
 Activation = Literal["", "relu", "relu6"]
 
-INPUT = "photo"
+INPUT, MEASURES = "photo", "measures"
+FUNCTIONS: tuple[str, ...] = get_args(Function)
+MOVERS = ("concat", "maxpool", "max", "pad", "upsample", "reshape")  # these only move values about
 NO_PADS = (0, 0, 0, 0)
 WEIGHTED = ("conv", "depthwise")
 BOUNDS = {"": (-np.inf, np.inf), "relu": (0.0, np.inf), "relu6": (0.0, 6.0)}
@@ -49,7 +71,9 @@ class Layer:
     activation: Activation = ""
     kernel: tuple[int, int] = (1, 1)
     stride: tuple[int, int] = (1, 1)
-    pads: tuple[int, int, int, int] = NO_PADS  # top, left, bottom, right; zeros, which maxpool ignores
+    pads: tuple[int, int, int, int] = NO_PADS  # top, left, bottom, right; zeros, which the pools ignore
+    factor: tuple[int, int] = (1, 1)  # of an upsample
+    shape: Shape | None = None  # of a reshape, and of the measures
     offset: int = 0  # the input layer gives pixel - offset
     quant: Quant | None = None  # how the output is stored wherever it is int8
     int8: bool = False  # whether the layer computes in int8
@@ -78,9 +102,18 @@ def affine(name: str, source: str, scale: Array, shift: Array, activation: Activ
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    height: int
-    width: int
+    input: Resize
     layers: tuple[Layer, ...]  # in running order, the input first
+    # A side branch, added once the passes are done. Its last layer is the second output, of shape [1, 1, 1].
+    familiarity: tuple[Layer, ...] = ()
+
+    @property
+    def height(self) -> int:
+        return self.input.height
+
+    @property
+    def width(self) -> int:
+        return self.input.width
 
     def __getitem__(self, name: str) -> Layer:
         return self._by_name[name]
@@ -90,7 +123,7 @@ class Graph:
 
     @cached_property
     def _by_name(self) -> dict[str, Layer]:
-        return {layer.name: layer for layer in self.layers}
+        return {layer.name: layer for layer in (*self.layers, *self.familiarity)}
 
     @property
     def output(self) -> Layer:
@@ -107,7 +140,7 @@ class Graph:
     @cached_property
     def shapes(self) -> dict[str, Shape]:
         shapes = {INPUT: (self.height, self.width, 3)}
-        for layer in self.layers[1:]:
+        for layer in (*self.layers[1:], *self.familiarity):
             shapes[layer.name] = output_shape(layer, [shapes[name] for name in layer.inputs])
         return shapes
 
@@ -128,9 +161,9 @@ class Graph:
 
     def never_negative(self, name: str) -> bool:
         layer = self[name]
-        if layer.op in ("concat", "maxpool", "avgpool", "mean", "pad"):
+        if layer.op in (*MOVERS, "avgpool", "mean"):
             return all(map(self.never_negative, layer.inputs))
-        return bool(layer.activation)
+        return bool(layer.activation) or layer.op == "sigmoid"
 
     def with_layers(self, layers: Iterable[Layer]) -> "Graph":
         """A graph of these layers, less those that the last does not depend on."""
@@ -151,8 +184,12 @@ class Graph:
 
 def output_shape(layer: Layer, inputs: list[Shape]) -> Shape:
     height, width, channels = (max(sizes) for sizes in zip(*inputs, strict=True))
-    if layer.op == "mean":
+    if layer.shape:
+        return layer.shape
+    if layer.op in ("mean", "max"):
         return 1, 1, channels
+    if layer.op == "upsample":
+        return height * layer.factor[0], width * layer.factor[1], channels
     if layer.op == "concat":
         channels = sum(shape[2] for shape in inputs)
     if layer.op == "conv":

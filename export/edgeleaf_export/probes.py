@@ -7,6 +7,7 @@ import numpy as np
 
 from edgeleaf_export.graph import INPUT, Graph, Layer, Op, Quant
 from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_runtime.manifest import Resize
 
 FLOAT = "float "  # starts the name of a probe's float32 twin
 REPEATS = 8
@@ -31,7 +32,7 @@ def _graph(side: int, channels: int, block: Block | None, size: int = 1, stride:
         assert block
         layers += block(str(number), layers[-1].name)
     layers.append(Layer("mean", "mean", (layers[-1].name,)))
-    body = Graph(side, side, tuple(replace(layer, quant=GRID, int8=True) for layer in layers))
+    body = Graph(Resize(side, side), tuple(replace(layer, quant=GRID, int8=True) for layer in layers))
     return body.with_layers([*body.layers, _weighted("conv", "logits", "mean", body.shapes["mean"][2], 2)])
 
 

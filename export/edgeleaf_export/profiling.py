@@ -11,7 +11,7 @@ from edgeleaf_export.graph import INPUT, Array, Graph
 from edgeleaf_export.report import Profile, Score
 from edgeleaf_export.running import on_engine
 from edgeleaf_export.statistics import paired_drop
-from edgeleaf_export.views import View, balanced, input_of, over
+from edgeleaf_export.views import View, balanced, over
 from edgeleaf_export.writers.tflite import write_tflite
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.measuring.candidate import noise
@@ -49,7 +49,7 @@ def profiles(stages: Sequence[Stage], evidence: Evidence, half: bool) -> dict[Gr
     def accuracy(graph: Graph) -> float | None:
         if not evidence.labelled:
             return None
-        logits = over(views, input_of(graph), on_engine("litert", [files[graph]]))
+        logits = over(views, graph.input, on_engine("litert", [files[graph]]))
         return 100 * float((logits.argmax(1) == truth).mean())
 
     times = median_ms("litert", [(graph, [files[graph]]) for graph in names])

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import joblib
 import numpy as np
 import scipy.special
 
-from edgeleaf_export.graph import INPUT, Array, Graph
+from edgeleaf_export.graph import Array, Graph
 from edgeleaf_export.writers.onnx import probe_onnx
-from edgeleaf_runtime.engines import ENGINES, onnxruntime_session
+from edgeleaf_runtime.engines import ENGINES, onnxruntime_feed, onnxruntime_session
+from edgeleaf_runtime.parallel import usable_cores
 
-WORKERS = min(joblib.cpu_count(), 8)  # it heeds a container's limit
+WORKERS = min(usable_cores(), 8)
 Runner = Callable[[Array], Array]
 
 
@@ -44,7 +44,8 @@ def _spread(runners: Sequence[Runner], photos: Array) -> Array:
 def pooled(graph: Graph, names: Sequence[str]) -> Runner:
     """Gives the named tensors, each averaged over its pixels, side by side: [photos, channels]."""
     session = onnxruntime_session(probe_onnx(graph, names), threads=1)
-    return partial(_spread, [lambda photo: np.concatenate(session.run(None, {INPUT: photo}), 1)[0]] * WORKERS)
+    feed = onnxruntime_feed(session)
+    return partial(_spread, [lambda photo: np.concatenate(session.run(None, feed(photo)), 1)[0]] * WORKERS)
 
 
 def logits(graph: Graph, photos: Array) -> Array:

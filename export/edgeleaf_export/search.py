@@ -26,7 +26,6 @@ from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.recovery import Fit, recover
 from edgeleaf_export.running import pooled
 from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
-from edgeleaf_export.views import input_of
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -198,7 +197,7 @@ class Search:
         # The stored costs, not the target's: this is about the machine that trains.
         photos = share * self.effort.training / (Costs().milliseconds(graph) + PHOTO_MS)
         steps = max(round(min(photos, share * MAX_EPOCHS * len(self._lessons)) / BATCH), 2)
-        return recover(graph, self._lessons.batches(input_of(graph), seed), steps, self.tools.fit)
+        return recover(graph, self._lessons.batches(graph.input, seed), steps, self.tools.fit)
 
     def _convert(self, graph: Graph) -> Graph:
         return quantize(*ready_for_int8(graph, self.evidence)) if self.options.precision == "int8" else graph

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from edgeleaf_export.graph import Graph, Layer, Quant
+from edgeleaf_runtime.manifest import Resize
 
 ARRAYS = ("weight", "bias", "weight_scale")
 
@@ -15,22 +16,24 @@ ARRAYS = ("weight", "bias", "weight_scale")
 def graph_to_bytes(graph: Graph) -> bytes:
     arrays: dict[str, Any] = {}
     layers = []
-    for number, layer in enumerate(graph.layers):
+    for number, layer in enumerate((*graph.layers, *graph.familiarity)):
         entry = {each.name: getattr(layer, each.name) for each in fields(layer)}
         if layer.weight_scale.size:
             entry["weight"] = layer.integer_weight()
         arrays |= {f"{number}.{key}": values for key in ARRAYS if (values := entry.pop(key)).size}
         layers.append({**entry, "quant": layer.quant and asdict(layer.quant)})
     file = io.BytesIO()
-    np.savez(file, graph=json.dumps([graph.height, graph.width, layers]).encode(), **arrays)
+    main = len(graph.layers)
+    described = {"input": asdict(graph.input), "layers": layers[:main], "familiarity": layers[main:]}
+    np.savez(file, graph=json.dumps(described).encode(), **arrays)
     return file.getvalue()
 
 
 def graph_from_bytes(data: bytes) -> Graph:
     with np.load(io.BytesIO(data)) as file:
-        height, width, entries = json.loads(file["graph"].item())
+        described = json.loads(file["graph"].item())
         layers = []
-        for number, entry in enumerate(entries):
+        for number, entry in enumerate(described["layers"] + described["familiarity"]):
             known: dict[str, Any] = {
                 key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()
             }
@@ -38,4 +41,5 @@ def graph_from_bytes(data: bytes) -> Graph:
             if "weight_scale" in known:
                 known["weight"] = known["weight"] * known["weight_scale"][:, None, None, None]
             layers.append(Layer(**{**known, "quant": entry["quant"] and Quant(**entry["quant"])}))
-    return Graph(height, width, tuple(layers))
+    main = len(described["layers"])
+    return Graph(Resize(**described["input"]), tuple(layers[:main]), tuple(layers[main:]))

@@ -10,7 +10,7 @@ from PIL import Image
 
 from edgeleaf_export.degradations import FIELD, augment, retake
 from edgeleaf_export.gate import CLEAN
-from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.graph import Array
 from edgeleaf_export.running import WORKERS
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import Pixels, prepare
@@ -47,10 +47,6 @@ class View:
         if self.kind == AUGMENTED:
             return prepare(augment(image, random, (size.width, size.height)), size)
         return prepare((retake if self.kind == RETAKE else FIELD[self.kind])(image, random), size)
-
-
-def input_of(graph: Graph) -> Resize:
-    return Resize(graph.height, graph.width)
 
 
 def render(views: Sequence[View], size: Resize) -> Array:

@@ -64,13 +64,20 @@ def litert_interpreter(model: bytes, threads: int) -> Any:
     return interpreter
 
 
+def measures(batch: Pixels) -> Any:
+    """The second input, of the few models that take hand-made features beside the photo."""
+    return importlib.import_module("edgeleaf_runtime.handmade").measures(batch[0])[None]
+
+
 def _litert(files: Sequence[bytes], threads: int) -> Run:
     interpreter = litert_interpreter(files[0], threads)
-    photo = interpreter.get_input_details()[0]["index"]
+    photo, *others = (each["index"] for each in interpreter.get_input_details())
     probabilities = interpreter.get_output_details()[0]["index"]
 
     def run(batch: Pixels) -> Any:
         interpreter.set_tensor(photo, batch)
+        if others:
+            interpreter.set_tensor(others[0], measures(batch))
         interpreter.invoke()
         return interpreter.get_tensor(probabilities)[0]
 
@@ -87,10 +94,13 @@ def _openvino(files: Sequence[bytes], threads: int) -> Run:
 
 def openvino_runner(compiled: Any) -> Run:
     request = compiled.create_infer_request()
-    photo, probabilities = request.get_input_tensor(0).data, request.get_output_tensor(0).data
+    photo, *others = (tensor.data for tensor in request.input_tensors)
+    probabilities = request.get_output_tensor(0).data
 
     def run(batch: Pixels) -> Any:
         photo[...] = batch
+        if others:
+            others[0][...] = measures(batch)
         request.infer(share_outputs=True)
         return probabilities[0].copy()
 
@@ -101,9 +111,14 @@ def _onnxruntime(files: Sequence[bytes], threads: int) -> Run:
     return onnxruntime_runner(onnxruntime_session(files[0], threads))
 
 
+def onnxruntime_feed(session: Any) -> Callable[[Pixels], dict[str, Any]]:
+    photo, *others = (each.name for each in session.get_inputs())
+    return lambda batch: {photo: batch, others[0]: measures(batch)} if others else {photo: batch}
+
+
 def onnxruntime_runner(session: Any) -> Run:
-    photo, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
-    return lambda batch: session.run(outputs, {photo: batch})[0][0]
+    feed, outputs = onnxruntime_feed(session), [session.get_outputs()[0].name]
+    return lambda batch: session.run(outputs, feed(batch))[0][0]
 
 
 @dataclass(frozen=True)

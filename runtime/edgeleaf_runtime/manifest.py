@@ -8,8 +8,11 @@ from typing import Any
 
 from edgeleaf_runtime.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest that this reads; a package states the oldest that can hold it
 MAX_SIDE = 4096
+# All but the last two are Pillow's, which antialias. "linear" is bilinear as OpenCV and TensorFlow do it.
+FILTERS = ("bilinear", "bicubic", "lanczos", "box", "nearest", "linear")
+FITS = ("squash", "crop")  # the whole photo, whatever its aspect ratio, or its centre
 
 MANIFEST = "manifest.json"
 LABELS = "labels.txt"
@@ -26,14 +29,24 @@ class Resize:
 
     height: int
     width: int
-    filter: str = "bilinear"  # Pillow's, which antialiases
-    fit: str = "squash"  # the whole photo, whatever its aspect ratio
+    filter: str = "bilinear"
+    fit: str = "squash"
+    share: float = 1.0  # of the largest centre crop's side, for "crop"
+    threshold: int | None = None  # if set, the photo is then enhanced and its leaf cut out, by handmade
 
     def __post_init__(self) -> None:
         if not all(type(side) is int and 0 < side <= MAX_SIDE for side in (self.height, self.width)):
             raise ValueError(f"the input size must be 1 to {MAX_SIDE} pixels a side")
-        if (self.filter, self.fit) != ("bilinear", "squash"):
-            raise ValueError(f"unknown way to resize: {self.filter}, {self.fit}")
+        if self.filter not in FILTERS or self.fit not in FITS or not 0 < self.share <= 1:
+            raise ValueError(f"unknown way to resize: {self.filter}, {self.fit}, {self.share}")
+
+    @property
+    def format_version(self) -> int:
+        return 1 if self == Resize(self.height, self.width) else 2
+
+    def to_dict(self) -> dict[str, Any]:
+        """Without the keys that readers of format 1 refuse, where it has no need of them."""
+        return dict(list(asdict(self).items())[: 4 if self.format_version == 1 else None])
 
 
 @dataclass(frozen=True)
@@ -47,10 +60,15 @@ class Manifest:
     files: dict[str, str] = field(default_factory=dict)  # path in the package -> SHA-256
     minimum_runtimes: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
-    format_version: int = FORMAT_VERSION
+
+    @property
+    def format_version(self) -> int:
+        return max(self.input.format_version, self.reference_input.format_version)
 
     def to_json(self) -> bytes:
-        return json.dumps(asdict(self), indent=2, ensure_ascii=False).encode()
+        sizes = {"input": self.input.to_dict(), "reference_input": self.reference_input.to_dict()}
+        raw = {**asdict(self), **sizes, "format_version": self.format_version}
+        return json.dumps(raw, indent=2, ensure_ascii=False).encode()
 
     @classmethod
     def from_json(cls, data: bytes, source: str) -> Manifest:

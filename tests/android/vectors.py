@@ -32,7 +32,7 @@ def colour_model(**changes):
         affine("logits", "mean", [0.02] * 3, [0] * 3),
     )
     manifest = Manifest("colours", LABELS, Resize(24, 32), Resize(24, 32), "float32")
-    return standalone_tflite(Graph(24, 32, layers), replace(manifest, **changes))
+    return standalone_tflite(Graph(Resize(24, 32), layers), replace(manifest, **changes))
 
 
 def write_packages(folder):

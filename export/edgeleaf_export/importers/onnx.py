@@ -24,6 +24,7 @@ from edgeleaf_export.graph import (
 from edgeleaf_export.passes.fold import FOLDS
 from edgeleaf_export.passes.rewrite import rewrite
 from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import Resize
 
 
 @dataclass(frozen=True)
@@ -252,4 +253,4 @@ def import_onnx(proto: onnx.ModelProto) -> Graph:
     height, width, _ = reader.tensors[source.inputs[0]].shape
     output = reader.layers[reader.tensors[source.outputs[0]].layer]
     layers = [layer for layer in reader.layers.values() if layer is not output]
-    return rewrite(Graph(height, width, ()).with_layers([*layers, output]), FOLDS)
+    return rewrite(Graph(Resize(height, width), ()).with_layers([*layers, output]), FOLDS)

@@ -6,7 +6,7 @@ import numpy as np
 
 from edgeleaf_export.graph import Array, Graph, Layer
 from edgeleaf_export.running import pooled
-from edgeleaf_export.views import View, input_of, over
+from edgeleaf_export.views import View, over
 
 SIDES = (256, 224, 192, 160, 128, 96, 64)  # multiples of 32, which five halvings leave whole
 MAX_CUTS = 8
@@ -21,10 +21,11 @@ class Trunk:
 
 def smaller_inputs(graph: Graph) -> list[Graph]:
     longest = max(graph.height, graph.width)
+    sizes = [
+        (graph.height * side // longest, graph.width * side // longest) for side in SIDES if side < longest
+    ]
     resized = (
-        replace(graph, height=graph.height * side // longest, width=graph.width * side // longest)
-        for side in SIDES
-        if side < longest
+        replace(graph, input=replace(graph.input, height=rows, width=columns)) for rows, columns in sizes
     )
     return [each for each in resized if _holds_together(each, graph)]
 
@@ -61,7 +62,7 @@ def _ending_at(graph: Graph, cut: str, weight: Array, bias: Array) -> Graph:
 
 def fit_trunks(graph: Graph, names: list[str], views: list[View], wanted: Array) -> list[Trunk]:
     """The graph ended at each named tensor, with a classifier fitted to the reference's logits `wanted`."""
-    joined = over(views, input_of(graph), pooled(graph, names))
+    joined = over(views, graph.input, pooled(graph, names))
     ends = np.cumsum([graph.shapes[name][2] for name in names])
     parts = np.split(joined, ends[:-1], axis=1)
     return [
