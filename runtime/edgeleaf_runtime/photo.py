@@ -15,6 +15,7 @@ from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.resizing import ALIASED, fitted
 
 Pixels = NDArray[np.uint8]
 PhotoLike = Union[str, "os.PathLike[str]", bytes, Image.Image, Pixels]
@@ -24,22 +25,15 @@ MAX_MEGAPIXELS = 300
 READ_WHOLE_BYTES = 1 << 20
 # A JPEG is decoded at a reduced size, but this much above the target, so the filter has detail to average.
 OVERSAMPLE = 1.5
+# Reduced decoding would smooth the grain that an aliased filter keeps, so it stops at 12 megapixels.
+ALIASED_SIDE = 3000
 _DECODER_ERRORS = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, struct.error)
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 def prepare(photo: PhotoLike, size: Resize, name: str | None = None) -> Pixels:
     """The photo as upright uint8 RGB of shape [H, W, 3]. `name` is what an error calls it."""
-    if isinstance(photo, np.ndarray) and photo.shape == (size.height, size.width, 3):
-        return _checked(photo)
+    if isinstance(photo, np.ndarray) and photo.shape == (size.height, size.width, 3) and size.share == 1:
+        return _segmented(_checked(photo), size)
     return resize(decode(photo, size, name), size)
 
 
@@ -57,7 +51,9 @@ def decode(photo: PhotoLike, size: Resize, name: str | None = None) -> Image.Ima
             image = _open(file, name)
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
-            side = round(OVERSAMPLE * max(size.height, size.width))
+            side = round(OVERSAMPLE * max(size.height, size.width) / size.share)
+            if size.filter in ALIASED:
+                side = max(side, ALIASED_SIDE)
             image.draft(None, (side, side))
             image.load()
             image.getexif()  # read while the file is open
@@ -105,11 +101,15 @@ def _open(file: BinaryIO, name: str) -> Image.Image:
 
 def resize(image: Image.Image, size: Resize) -> Pixels:
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    turn = _UPRIGHT.get(orientation)
-    # Turning after the resize moves far fewer pixels.
-    target = (size.height, size.width) if orientation in (5, 6, 7, 8) else (size.width, size.height)
-    small = _rgb(image).resize(target, Image.Resampling.BILINEAR)
-    return np.asarray(small if turn is None else small.transpose(turn))
+    return _segmented(np.asarray(fitted(_rgb(image), orientation, size)), size)
+
+
+def _segmented(pixels: Pixels, size: Resize) -> Pixels:
+    if size.threshold is None:
+        return pixels
+    from edgeleaf_runtime.handmade import segment
+
+    return segment(pixels, size.threshold)
 
 
 def _rgb(image: Image.Image) -> Image.Image:

@@ -2,6 +2,7 @@ import io
 import struct
 import sys
 
+import cv2
 import numpy as np
 import pillow_heif
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from edgeleaf_runtime import InputError
-from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.manifest import FILTERS, Resize
 from edgeleaf_runtime.photo import decode, prepare
 
 SIZE = Resize(24, 32)
@@ -87,6 +88,65 @@ def test_each_orientation_is_applied_once(kind, orientation):
     exif[0x0112] = orientation
     upright = ImageOps.exif_transpose(image)
     assert distance(prepare(saved(image, kind, exif=exif.tobytes()), SIZE), upright) < 4
+
+
+def grain(width, height):
+    return Image.fromarray(np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8))
+
+
+def plainly_resized(image, target, name):
+    if name == "linear":
+        return cv2.resize(np.asarray(image), target)
+    return np.asarray(image.resize(target, Image.Resampling[name.upper()]))
+
+
+@pytest.mark.parametrize("name", FILTERS)
+@pytest.mark.parametrize("shape", [(96, 64), (57, 131), (9, 7), (1, 1)])
+def test_each_filter_is_its_library_s(name, shape):
+    image = grain(*shape)
+    error = prepare(image, Resize(24, 32, name)).astype(int) - plainly_resized(image, (32, 24), name)
+    assert np.abs(error).max() <= (name == "linear")
+
+
+@pytest.mark.parametrize("name", ["nearest", "linear"])
+def test_a_jpeg_keeps_its_grain_under_an_aliased_filter(name):
+    data = saved(grain(640, 480), "JPEG")
+    whole = plainly_resized(Image.open(io.BytesIO(data)), (32, 24), name)
+    assert np.abs(prepare(data, Resize(24, 32, name)).astype(int) - whole).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["bilinear", "bicubic", "linear"])
+@pytest.mark.parametrize(
+    ("shape", "share", "resized", "corner"),
+    [
+        ((101, 70), 0.875, (46, 32), (9, 2)),
+        ((70, 103), 0.875, (32, 47), (2, 10)),
+        ((28, 28), 0.875, (32, 32), (2, 2)),
+        ((90, 61), 1.0, (41, 28), (6, 0)),
+    ],
+)
+def test_a_crop_is_a_resize_of_the_short_side_and_then_its_centre(name, shape, share, resized, corner):
+    image, (left, top) = grain(*shape), corner
+    expected = plainly_resized(image, resized, name)[top : top + 28, left : left + 28]
+    for photo in (image, np.asarray(image)):
+        assert np.abs(prepare(photo, Resize(28, 28, name, "crop", share)).astype(int) - expected).max() <= 1
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(
+    st.tuples(st.integers(1, 90), st.integers(1, 90)),
+    st.sampled_from(FILTERS),
+    st.sampled_from([("squash", 1.0), ("crop", 1.0), ("crop", 0.875), ("crop", 0.3)]),
+    st.integers(0, 8),
+)
+def test_a_tagged_photo_is_prepared_as_its_upright_copy(shape, name, fit, orientation):
+    image, size = grain(*shape), Resize(24, 32, name, *fit)
+    image.getexif()[0x0112] = orientation
+    if name != "nearest":  # the order of a filter's two passes moves its rounding and its clipping
+        image.paste(picture(*shape))
+    upright = prepare(np.asarray(ImageOps.exif_transpose(image)), size)
+    assert upright.shape == (24, 32, 3)
+    assert np.abs(prepare(image, size).astype(int) - upright).mean() <= (0 if name == "nearest" else 3)
 
 
 def test_a_large_jpeg_is_decoded_small():
