@@ -1,0 +1,99 @@
+"""The whole of A-DADensenet's training: threshold, features, search, classifier."""
+
+import logging
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+import keras
+from keras import layers
+
+from edgeleaf.dadensenet import swarms
+from edgeleaf.dadensenet.choice import Choice, Trials, batches
+from edgeleaf.dadensenet.features import LICENCE, NAMES, REPOSITORY, Pool, feature_pool
+from edgeleaf.dadensenet.network import dilated_densenet, weighted_selection
+from edgeleaf.dadensenet.threshold import choose_threshold
+from edgeleaf.models.trained import Card, Trained
+from edgeleaf.photos import PhotoSet
+from edgeleaf.photos.marks import MARKS, photo_marks
+from edgeleaf.training.loop import fit
+from edgeleaf_export.graph import Array
+from edgeleaf_runtime.manifest import Resize
+
+log = logging.getLogger(__name__)
+
+NAME, ARCHITECTURE = "a-dadensenet", "A-DADensenet"
+RATE = 0.003
+
+
+@dataclass(frozen=True)
+class Recipe:
+    side: int
+    block_epochs: int
+    trial_photos: int  # of each class, to train on in a trial
+    judging_photos: int  # the most validation photos that score a trial
+    trials: int = swarms.BUDGET
+
+
+RECIPES = {"quick": Recipe(128, 10, 8, 1024), "paper": Recipe(224, 30, 64, 4096)}
+
+
+def train_dadensenet(photos: PhotoSet, seed: int = 0, paper: bool = False) -> Trained:
+    """One model from a segmented photo and its measures to probabilities. Test photos are not read."""
+    recipe = RECIPES["paper" if paper else "quick"]
+    size, pool, trials = prepare_search(photos, recipe, seed)
+    log.info("Choosing features and settings with HZKHO")
+    choice, cost = trials.search(recipe.trials, seed)
+    log.info("Training the DenseNet: %d %s units, %d epochs", choice.width, choice.activation, choice.epochs)
+    start = time.perf_counter()
+    probabilities, accuracy = classify(pool, choice, len(photos.classes), seed)
+    provenance = {
+        "backbone": REPOSITORY,
+        MARKS: photo_marks(photos),
+        "train_photos": len(photos.train),
+        "val_photos": len(photos.val),
+        "val_accuracy": accuracy,
+        "seconds_per_epoch": (time.perf_counter() - start) / choice.epochs,
+        "seed": seed,
+        "hzkho": {
+            "threshold": size.threshold,
+            "features": {NAMES[i]: float(w) for i, w in zip(choice.features, choice.weights, strict=True)},
+            "width": choice.width,
+            "activation": choice.activation,
+            "epochs": choice.epochs,
+            "objective": cost,
+            "trials": recipe.trials,
+        },
+    }
+    licence = f"Backbone: {LICENCE} ({REPOSITORY}). The rest: under the terms of its training photos."
+    card = Card(NAME, ARCHITECTURE, photos.classes, size, licence, provenance)
+    return Trained(keras.Model(pool.inputs, probabilities), card)
+
+
+def prepare_search(photos: PhotoSet, recipe: Recipe, seed: int) -> tuple[Resize, Pool, Trials]:
+    keras.utils.set_random_seed(seed)
+    size, classes = Resize(recipe.side, recipe.side), len(photos.classes)
+    size = replace(size, threshold=choose_threshold(photos.train, size, seed))
+    log.info("Segmenting at threshold %d", size.threshold)
+    pool = feature_pool(photos, size, recipe.block_epochs, seed)
+    judges = pool.val.some(recipe.judging_photos)
+    return size, pool, Trials(pool.train, judges, classes, recipe.trial_photos * classes, seed)
+
+
+def classify(pool: Pool, choice: Choice, classes: int, seed: int) -> tuple[Any, float]:
+    """Train the chosen classifier on every photo. Gives its output tensor and its validation accuracy."""
+    train, val = pool.train, pool.val
+    selected = weighted_selection(
+        pool.output, *choice.selection(train.features.mean(0), train.features.std(0))
+    )
+    hidden = layers.Dense(choice.width, activation=choice.activation, name="hidden")
+    probabilities = dilated_densenet(selected, hidden, classes)
+    model, order = keras.Model(pool.output, probabilities), batches(len(train.truth), choice.epochs, seed)
+
+    def batch(step: int) -> tuple[Array, Array]:
+        chosen = order[step % len(order)]
+        return train.features[chosen], train.truth[chosen]
+
+    fit(model, "sparse_categorical_crossentropy", batch, len(order), RATE)
+    answers = model.predict(val.features, batch_size=512, verbose=0).argmax(1)
+    return probabilities, 100 * float((answers == val.truth).mean())
