@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import edgeleaf
+from edgeleaf.cli import conventions
 from edgeleaf.cli.output import JsonFlag, print_json, print_table, print_text
 from edgeleaf.models.names import NAMES
 
@@ -16,12 +17,16 @@ def _search(text: str, metavar: str) -> Any:
 
 def export(
     model: Annotated[
-        str, Option(help=f"A file from edgeleaf train, or {', '.join(NAMES)}.", metavar="NAME|FILE")
+        str,
+        Option(help=f"A Keras or ONNX file, a SavedModel, or {', '.join(NAMES)}.", metavar="NAME|FILE"),
     ],
     int8: Annotated[bool, Option("--int8", help="Quantize to int8.")] = False,
     fp16: Annotated[bool, Option("--fp16", help="Store the weights as float16.")] = False,
     data: Annotated[
         Path | None, Option(help="A folder or zip with one folder per class.", metavar="PHOTOS")
+    ] = None,
+    field: Annotated[
+        Path | None, Option(help="More labelled photos, only to score the package on.", metavar="PHOTOS")
     ] = None,
     prune: Annotated[
         str | None,
@@ -33,11 +38,18 @@ def export(
     ] = None,
     formats: Annotated[str, Option("--format", help="The formats to write.")] = "tflite,openvino,onnx",
     labels: Annotated[
-        Path | None, Option(help="Other names for the classes, in order.", metavar="FILE")
+        Path | None, Option(help="The classes' names, in the outputs' order.", metavar="FILE")
     ] = None,
     out: Annotated[
         Path | None, Option(help="The package.", metavar="DIR", show_default="packages/NAME")
     ] = None,
+    scale: conventions.ScaleOption = None,
+    mean: conventions.MeanOption = None,
+    std: conventions.StdOption = None,
+    channels: conventions.ChannelsOption = None,
+    filter: conventions.FilterOption = None,
+    fit: conventions.FitOption = None,
+    size: conventions.SizeOption = None,
     effort: Annotated[str, _search("How long to search and train.", "quick|normal|thorough")] = "normal",
     min_speedup: Annotated[
         float | None, _search("The most accurate model this much faster.", "TIMES")
@@ -61,12 +73,20 @@ def export(
         int8=int8,
         fp16=fp16,
         data=data,
+        field=field,
         prune=amount,
         max_drop=max_drop,
         student=student,
         formats=[name.strip().lower() for name in formats.split(",")],
         labels=labels,
         out=out,
+        scale=scale,
+        mean=mean,
+        std=std,
+        channels=channels,
+        filter=filter,
+        fit=fit,
+        size=size,
         effort=effort,
         min_speedup=min_speedup,
         max_mb=max_mb,

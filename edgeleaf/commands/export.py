@@ -9,9 +9,12 @@ from typing import Literal
 from edgeleaf.benching.results import load_probe_times
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.exporting.destination import destination
+from edgeleaf.exporting.own_model.naming import model_name
+from edgeleaf.exporting.stated import Numbers, Stated
 from edgeleaf.framework import start_keras
 from edgeleaf.models.names import BUILT_IN, NAMES
 from edgeleaf.photos import open_photos, read_labels
+from edgeleaf_export.importers.files import check_file
 from edgeleaf_export.options import FORMATS, Options
 from edgeleaf_export.report import Report
 from edgeleaf_runtime.errors import InputError
@@ -29,12 +32,20 @@ def export(
     int8: bool = False,
     fp16: bool = False,
     data: StrPath | None = None,
+    field: StrPath | None = None,
     prune: Literal["auto", "off"] | float | None = None,
     max_drop: float = 1.0,
     student: str | None = None,
     formats: Sequence[str] = tuple(FORMATS),
     labels: StrPath | None = None,
     out: StrPath | None = None,
+    scale: str | None = None,
+    mean: Numbers | None = None,
+    std: Numbers | None = None,
+    channels: str | None = None,
+    filter: str | None = None,
+    fit: str | None = None,
+    size: str | int | Sequence[int] | None = None,
     effort: str = "normal",
     min_speedup: float | None = None,
     max_mb: float | None = None,
@@ -48,8 +59,17 @@ def export(
     written, and an earlier package at `out` stays as it was.
     """
     model = os.fspath(model)
-    if model not in NAMES and not Path(model).exists():
-        raise InputError(f"No model at {model}. Give a .keras file, or one of {', '.join(NAMES)}.")
+    stated = Stated.parse(
+        scale=scale, mean=mean, std=std, channels=channels, filter=filter, fit=fit, size=size
+    )
+    if model in NAMES:
+        stated.refuse_for(model)
+    elif Path(model).exists():
+        check_file(Path(model))
+    else:
+        raise InputError(
+            f"No model at {model}. Give a Keras or ONNX file, a SavedModel, or one of {', '.join(NAMES)}."
+        )
     if int8 and fp16:
         raise InputError("Choose one of --int8 and --fp16.")
     options = Options(
@@ -72,13 +92,14 @@ def export(
             )
     names = read_labels(labels) if labels is not None else None
     probe_times = load_probe_times(target) if target is not None else None
-    name = Path(model).stem
+    name = model if model in NAMES else model_name(Path(model))
     folder = Path(out) if out is not None else Path("packages", name)
     with destination(folder) as publish:
         photos = open_photos(data) if data is not None else None
+        others = open_photos(field, split=False) if field is not None else None
         start_keras()
         from edgeleaf.exporting.pipeline import Request, build
 
-        built = build(Request(name, model, options, photos, names, student, probe_times))
+        built = build(Request(name, model, options, photos, names, student, probe_times, stated, others))
         publish(built.files)
     return Export(folder, built.report)
