@@ -1,5 +1,15 @@
 """A-DADensenet: a segmented leaf's deep and hand-made features, chosen by HZKHO, in a 1-D DenseNet."""
 
-from edgeleaf.dadensenet.training import train_dadensenet
+from typing import TYPE_CHECKING
 
-__all__ = ["train_dadensenet"]
+from edgeleaf.photos import PhotoSet
+
+if TYPE_CHECKING:
+    from edgeleaf.models.trained import Trained
+
+
+def train_dadensenet(photos: PhotoSet, seed: int = 0, paper: bool = False) -> "Trained":
+    """One model from a segmented photo and its measures to probabilities. Test photos are not read."""
+    from edgeleaf.dadensenet.training import RECIPES, train  # the swarms alone need no Keras
+
+    return train(photos, RECIPES["paper" if paper else "quick"], seed)

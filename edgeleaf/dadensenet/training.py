@@ -38,9 +38,7 @@ class Recipe:
 RECIPES = {"quick": Recipe(128, 10, 8, 1024), "paper": Recipe(224, 30, 64, 4096)}
 
 
-def train_dadensenet(photos: PhotoSet, seed: int = 0, paper: bool = False) -> Trained:
-    """One model from a segmented photo and its measures to probabilities. Test photos are not read."""
-    recipe = RECIPES["paper" if paper else "quick"]
+def train(photos: PhotoSet, recipe: Recipe, seed: int) -> Trained:
     size, pool, trials = prepare_search(photos, recipe, seed)
     log.info("Choosing features and settings with HZKHO")
     choice, cost = trials.search(recipe.trials, seed)
