@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -10,8 +11,10 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from PIL import Image
 
 COLOURS = {"reference": "#6f7a75", "float16": "#3b78b0", "package": "#2c8a4b"}
+MAKER = "edgeleaf"  # in each PNG, so that only our own are replaced
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a name is text
     "svg.fonttype": "none",  # the browser has fonts for every script
@@ -37,6 +40,29 @@ def svg(draw: Callable[[Axes], None], height: float) -> str:
         image = io.BytesIO()
         figure.savefig(image, format="svg", metadata={"Date": None})
     return base64.b64encode(image.getvalue()).decode()
+
+
+def png(draw: Callable[[Figure], None], width: float, height: float) -> bytes:
+    with mpl.rc_context(STYLE):
+        figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
+        draw(figure)
+        image = io.BytesIO()
+        figure.savefig(image, format="png", metadata={"Software": MAKER}, pil_kwargs={"compress_level": 3})
+    return image.getvalue()
+
+
+def is_our_png(path: Path) -> bool:
+    try:
+        with Image.open(path, formats=["PNG"]) as image:
+            return image.info.get("Software") == MAKER
+    except (OSError, Image.DecompressionBombError):
+        return False
+
+
+def caption(text: str, most: int = 28) -> str:
+    """A user's name for a picture: drawable, and cut in the middle, since names differ at their ends."""
+    text = "".join(char if char.isprintable() else "?" for char in text)
+    return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 - most + 1 :]}"
 
 
 def log_axis(axes: Axes) -> None:

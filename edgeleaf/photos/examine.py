@@ -7,7 +7,6 @@ from pathlib import PurePath
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
 from threadpoolctl import threadpool_limits
 
 from edgeleaf.photos.bursts import capture_time, colour_shares, find_bursts
@@ -15,7 +14,7 @@ from edgeleaf.photos.copies.search import find_copies
 from edgeleaf.photos.copies.sketch import SIDE, Sketch, sketch
 from edgeleaf.photos.groups import Link
 from edgeleaf.photos.photo import Photo
-from edgeleaf.photos.streaming import in_batches
+from edgeleaf.photos.streaming import in_batches, own_proportions
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import OVERSAMPLE, decode, resize
@@ -51,17 +50,9 @@ def _look(photo: Photo, compare: bool) -> _Seen | None:
     try:
         data = photo.read()
         image = decode(data, Resize(DECODED, DECODED), photo.name)
-        pixels = resize(image, _sketch_size(image))
+        pixels = resize(image, own_proportions(image, SIDE))  # so a turned copy is not also stretched
     except InputError:
         return None
     digest = hashlib.sha256(data).hexdigest()[:24]
     time = capture_time(image, PurePath(photo.name).name)
     return _Seen(digest, time, colour_shares(pixels), sketch(pixels) if compare else None)
-
-
-def _sketch_size(image: Image.Image) -> Resize:
-    """The photo's own proportions, so that a turned copy is not also stretched."""
-    tallness = min(max(image.height / image.width, 1 / 4), 4) ** 0.5
-    if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
-        tallness = 1 / tallness
-    return Resize(round(SIDE * tallness), round(SIDE / tallness))

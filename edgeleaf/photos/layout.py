@@ -57,7 +57,7 @@ def read_layout(root: Folder) -> Layout:
     return Layout(tuple(sorted(labels.values())), splits, notes)
 
 
-def _split_of(name: str) -> str | None:
+def split_of(name: str) -> str | None:
     return SPLIT_NAMES.get(name_key(name).removesuffix("set").removesuffix("data"))
 
 
@@ -69,7 +69,7 @@ def _unwrap(folder: Folder, through_splits: bool = False) -> Folder:
     ]
     if len(filled) == 1:
         name, inner = filled[0]
-        if inner.folders and (through_splits or not _split_of(name) or any(map(_split_of, inner.folders))):
+        if inner.folders and (through_splits or not split_of(name) or any(map(split_of, inner.folders))):
             return _unwrap(inner, through_splits)
     return folder
 
@@ -78,7 +78,7 @@ def _split_folders(top: Folder) -> dict[str, Folder]:
     splits: dict[str, Folder] = {}
     others = []
     for name, folder in sorted(top.folders.items()):
-        if not (split := _split_of(name)):
+        if not (split := split_of(name)):
             others += [name] if folder.all_photos() else []
         elif split in splits:
             raise InputError(f"{splits[split].name} and {folder.name} are both a {split} split. Merge them.")

@@ -1,33 +1,56 @@
 """Held-out photos that a model has as good as seen."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
 from edgeleaf.photos.groups import Groups
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.survey import Survey
 from edgeleaf.photos.wording import count
 
 
-def leak_notes(splits: dict[str, list[Photo]], found: Survey) -> list[str]:
+@dataclass(frozen=True)
+class Leak:
+    """Each leaked photo of `held_out`, with its twin in `seen`."""
+
+    seen: str
+    held_out: str
+    copies: dict[Photo, Photo]
+    bursts: dict[Photo, Photo]
+
+
+def find_leaks(splits: Mapping[str, Sequence[Photo]], found: Survey) -> Iterator[Leak]:
     places = {photo: at for at, photo in enumerate(found.digests)}
     groups = Groups(len(places))
     for a, b in found.copies:
         groups.join(places[a], places[b])
-    notes = []
     for seen, held_out in ("train", "val"), ("train", "test"), ("val", "test"):
         known, photos = splits.get(seen, []), splits.get(held_out, [])
         originals = {groups.of(places[photo]): photo for photo in known}
         copies = {p: originals[group] for p in photos if (group := groups.of(places[p])) in originals}
         others, rest = set(known), set(photos) - copies.keys()
         bursts = {a: b for pair in found.bursts for a, b in (pair, pair[::-1]) if a in rest and b in others}
-        if not (leaked := copies | bursts):
-            continue
-        kinds = (copies, "a copy or a shot of the same leaf"), (bursts, "a similar shot taken seconds apart")
+        if copies or bursts:
+            yield Leak(seen, held_out, copies, bursts)
+
+
+def leak_notes(splits: Mapping[str, Sequence[Photo]], found: Survey) -> list[str]:
+    notes = []
+    for leak in find_leaks(splits, found):
+        kinds = {
+            "a copy or a shot of the same leaf": leak.copies,
+            "a similar shot taken seconds apart": leak.bursts,
+        }
         counts = " and ".join(
-            f"{len(pairs):,} {'has' if len(pairs) == 1 else 'have'} {kind}" for pairs, kind in kinds if pairs
+            f"{len(pairs):,} {'has' if len(pairs) == 1 else 'have'} {kind}"
+            for kind, pairs in kinds.items()
+            if pairs
         )
-        photo, twin = next(iter(leaked.items()))
+        photo, twin = next(iter((leak.copies | leak.bursts).items()))
         notes.append(
-            f"Leak: of {count(len(photos), f'{held_out} photo')}, {counts} in {seen}, so "
-            f"{held_out} scores may be too high. For example, {photo.name} and {twin.name}."
+            f"Leak: of {count(len(splits[leak.held_out]), f'{leak.held_out} photo')}, {counts} in "
+            f"{leak.seen}, so {leak.held_out} scores may be too high. "
+            f"For example, {photo.name} and {twin.name}."
         )
     return notes
 

@@ -29,6 +29,17 @@ class PhotoSet:
     test: tuple[Photo, ...]
     notes: tuple[str, ...] = ()
 
+    @property
+    def splits(self) -> dict[str, tuple[Photo, ...]]:
+        return {"train": self.train, "val": self.val, "test": self.test}
+
+
+@dataclass(frozen=True)
+class Checked:
+    photos: PhotoSet
+    found: Survey
+    given: tuple[str, ...]  # the splits that the set has folders for
+
 
 def open_photos(path: str | os.PathLike[str], *, split: bool = True) -> PhotoSet:
     """Open a folder or zip of class folders, and make the splits that it lacks.
@@ -36,6 +47,16 @@ def open_photos(path: str | os.PathLike[str], *, split: bool = True) -> PhotoSet
     With `split=False`, a set that has no split folders comes back whole in `test`.
     """
     path = Path(path).expanduser()
+    photos = check_photos(path, split=split).photos
+    for note in photos.notes:
+        if (path, note) not in _logged:
+            _logged.add((path, note))
+            log.warning("%s", note)
+    return photos
+
+
+def check_photos(path: Path, *, split: bool = True) -> Checked:
+    """As `open_photos`, with all that was found out, for a caller that shows the notes itself."""
     layout = read_layout(list_set(path))
     splits, notes = dict(layout.splits), list(layout.notes)
     if UNSPLIT in splits:
@@ -55,13 +76,9 @@ def open_photos(path: str | os.PathLike[str], *, split: bool = True) -> PhotoSet
     if "train" in splits and (missing := [name for name in ("val", "test") if not splits.get(name)]):
         notes += _make_splits(splits, missing, layout.classes, found)
     notes += leak_notes(splits, found) + conflict_notes(found)
-
-    for note in notes:
-        if (path, note) not in _logged:
-            _logged.add((path, note))
-            log.warning("%s", note)
     train, val, test = (tuple(splits.get(name, ())) for name in ("train", "val", "test"))
-    return PhotoSet(layout.classes, train, val, test, tuple(notes))
+    given = tuple(name for name in layout.splits if name != UNSPLIT)
+    return Checked(PhotoSet(layout.classes, train, val, test, tuple(notes)), found, given)
 
 
 def _check_size(photos: list[Photo]) -> None:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 import numpy as np
+from PIL import ExifTags, Image
 
 from edgeleaf.photos.photo import Photo
 from edgeleaf_runtime.manifest import Resize
@@ -21,6 +22,14 @@ def stream(photos: Iterable[Photo], size: Resize, batch: int = 32) -> Iterator[P
     """uint8 arrays of shape [n, H, W, 3], in order."""
     for pixels in in_batches(lambda photo: prepare(photo.read(), size, photo.name), photos, batch):
         yield np.stack(pixels)
+
+
+def own_proportions(image: Image.Image, side: int) -> Resize:
+    """The upright photo's shape, with the area of a square of this side."""
+    tallness = min(max(image.height / image.width, 1 / 4), 4) ** 0.5
+    if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+        tallness = 1 / tallness
+    return Resize(round(side * tallness), round(side / tallness))
 
 
 def in_batches(work: Callable[[Item], Result], items: Iterable[Item], batch: int) -> Iterator[list[Result]]:

@@ -1,0 +1,35 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from edgeleaf.cli.output import JsonFlag, print_json, print_table, print_text
+
+
+def inspect(
+    path: Annotated[
+        Path, Argument(help="A folder or zip of photos, or a package.", metavar="PHOTOS|PACKAGE")
+    ],
+    json: JsonFlag = False,
+) -> None:
+    """Check a set of photos for leaks and telling backgrounds, or list what a package holds."""
+    from edgeleaf.commands.inspect import inspect
+    from edgeleaf.inspecting.results import PackageInspection
+    from edgeleaf.inspecting.tables import package_parts, photos_parts
+    from edgeleaf_runtime.manifest import damaged
+
+    result = inspect(path)
+    if json:
+        print_json(asdict(result))
+    else:
+        parts = package_parts(result) if isinstance(result, PackageInspection) else photos_parts(result)
+        for number, part in enumerate(parts):
+            if number:
+                print_text("")
+            if isinstance(part, tuple):
+                print_table(*part)
+            else:
+                print_text("\n".join(part))
+    if isinstance(result, PackageInspection) and result.damaged:
+        raise damaged(str(path), f"the hash of {', '.join(result.damaged)} does not match")

@@ -1,0 +1,84 @@
+"""Score models and packages on labelled photos."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from edgeleaf.commands.paths import StrPath
+from edgeleaf.evaluating.choosing import SPLITS, Choice
+from edgeleaf.evaluating.folder import earlier_files, write_folder
+from edgeleaf.evaluating.results import Evaluation
+from edgeleaf.evaluating.running import Run, coverage_notes, run, truth_of
+from edgeleaf.evaluating.subjects import (
+    check_model,
+    model_subject,
+    names_package,
+    package_subject,
+    refuse_model_options,
+    short_name,
+)
+from edgeleaf.exporting.stated import Numbers, Stated
+from edgeleaf.photos import read_labels
+from edgeleaf_runtime import InputError
+
+
+def evaluate(
+    models: StrPath | Sequence[StrPath],
+    data: StrPath,
+    *,
+    split: str = "test",
+    engine: str | None = None,
+    labels: StrPath | None = None,
+    scale: str | None = None,
+    mean: Numbers | None = None,
+    std: Numbers | None = None,
+    channels: str | None = None,
+    filter: str | None = None,
+    fit: str | None = None,
+    size: str | int | Sequence[int] | None = None,
+    out: StrPath | None = None,
+    files: bool = True,
+) -> Evaluation:
+    """Score each model or package on the same photos. docs/evaluating.md describes the figures.
+
+    Pictures, a page and a CSV go to the folder `out`, by default evaluations/NAME, unless `files` is false.
+    """
+    names = [os.fspath(each) for each in ([models] if isinstance(models, str | os.PathLike) else models)]
+    if not (names := list(dict.fromkeys(names))):
+        raise InputError("There is nothing to evaluate. Name a model or a package.")
+    if split not in SPLITS:
+        raise InputError(f"Unknown split {split!r}. Choose from {', '.join(SPLITS)}.")
+    if out is not None and not files:
+        raise InputError("Choose one of --out and --no-files.")
+    stated = Stated.parse(
+        scale=scale, mean=mean, std=std, channels=channels, filter=filter, fit=fit, size=size
+    )
+    for name in names:
+        check_model(name, stated)
+    subjects = {name: package_subject(name, engine) for name in names if names_package(name)}
+    others = [name for name in names if name not in subjects]
+    if engine and not subjects:
+        raise InputError("--engine is for packages. Leave it out, or export the model first.")
+    if not others:
+        refuse_model_options(labels, stated)
+    renamed = read_labels(labels) if labels is not None else None
+    default = Path("evaluations", short_name(names[0]) + "-compared" * (len(names) > 1))
+    folder = None if not files else default if out is None else Path(out)
+    if folder:
+        earlier_files(folder)
+
+    choice = Choice(Path(data).expanduser())
+    subjects |= {name: model_subject(name, choice.dealt, renamed, stated) for name in others}
+    chosen = choice.choose(split, list(subjects.values()))
+    truths = {name: truth_of(chosen.photos, name, subjects[name].labels) for name in names}
+    runs: list[Run] = []
+    notes = list(chosen.notes)
+    for name in names:
+        runs.append(run(name, subjects[name], chosen.photos, truths[name], runs[0] if runs else None))
+        notes += [f"{name}: {note}" if len(names) > 1 else note for note in subjects[name].notes]
+        notes += coverage_notes(runs[-1])
+    evaluated = [each.evaluated for each in runs]
+    result = Evaluation(chosen.description, len(chosen.photos), evaluated, list(dict.fromkeys(notes)), folder)
+    if folder:
+        write_folder(folder, result, runs, chosen.photos)
+    return result

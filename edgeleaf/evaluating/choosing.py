@@ -1,0 +1,55 @@
+"""Which photos of a set are scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from edgeleaf.evaluating.subjects import Subject
+from edgeleaf.photos import Photo, PhotoSet
+from edgeleaf.photos.marks import may_have_learnt_from
+from edgeleaf.photos.photoset import check_photos
+from edgeleaf.photos.wording import count
+from edgeleaf_runtime import InputError
+
+SPLITS = ("test", "val", "train", "all")
+
+
+@dataclass(frozen=True)
+class Chosen:
+    photos: Sequence[Photo]
+    description: str
+    notes: list[str]
+
+
+class Choice:
+    """A set as it lies, and as training would split it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        checked = check_photos(path, split=False)
+        self._whole, self._given = checked.photos, checked.given
+
+    @cached_property
+    def dealt(self) -> PhotoSet:
+        return self._whole if self._given else check_photos(self._path).photos
+
+    def choose(self, split: str, subjects: Sequence[Subject]) -> Chosen:
+        whole, path = self._whole, self._path
+        everything = [photo for photos in whole.splits.values() for photo in photos]
+        unsplit = not self._given and split in ("test", "all")
+        new = unsplit and not any(
+            may_have_learnt_from(everything, path, each.provenance) for each in subjects
+        )
+        seen = ["These photos may include training photos, so the scores can be far too high."]
+        if split == "all" or new or (split == "val" and self._given == ("val",)):
+            notes = [*whole.notes, *(seen if whole.train or (unsplit and not new) else [])]
+            return Chosen(everything, f"all {count(len(everything), 'photo')} of {path}", notes)
+        if not (photos := self.dealt.splits[split]):
+            raise InputError(f"{path} has no {split} photos. Add a folder {split}/, or pass --split all.")
+        notes = [*self.dealt.notes, *(seen if split == "train" else [])]
+        if unsplit:
+            notes.append(
+                "A model may have been trained on this set. If none was, --split all scores all of it."
+            )
+        return Chosen(photos, f"{count(len(photos), 'photo')} from the {split} split of {path}", notes)

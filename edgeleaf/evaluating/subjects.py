@@ -1,0 +1,104 @@
+"""A model or a package behind one call: a photo in, probabilities out."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgeleaf.exporting.own_model.naming import model_name
+from edgeleaf.exporting.stated import Stated
+from edgeleaf.framework import start_keras
+from edgeleaf.inspecting.kind import is_package
+from edgeleaf.models.names import NAMES
+from edgeleaf.photos import PhotoSet
+from edgeleaf_export.graph import Array, Graph
+from edgeleaf_runtime import Classifier, InputError
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.photo import PhotoLike, prepare
+
+
+@dataclass(frozen=True)
+class Answer:
+    probabilities: Array
+    unsure: bool | None = None  # only a package can be
+
+
+@dataclass(frozen=True)
+class Subject:
+    labels: tuple[str, ...]
+    input: Resize
+    runs_as: str
+    provenance: Mapping[str, Any]
+    seconds_per_epoch: float | None
+    answer: Callable[[PhotoLike], Answer]  # threads may share it
+    graph: Graph | None = None  # a model's
+    notes: tuple[str, ...] = ()
+
+
+def check_model(model: str, stated: Stated) -> None:
+    if model in NAMES:
+        stated.refuse_for(model)
+    elif not Path(model).exists():
+        raise InputError(
+            f"No model or package at {model}. Check the path, or give one of {', '.join(NAMES)}."
+        )
+    elif not is_package(Path(model)):
+        from edgeleaf_export.importers.files import check_file
+
+        check_file(Path(model))
+
+
+def names_package(model: str) -> bool:
+    return model not in NAMES and is_package(Path(model))
+
+
+def refuse_model_options(labels: object, stated: Stated) -> None:
+    if labels is not None or stated != Stated():
+        raise InputError(
+            "A package has its own labels and preprocessing. Leave out the options that set them."
+        )
+
+
+def short_name(model: str) -> str:
+    """For naming outputs."""
+    return model if model in NAMES else model_name(Path(model))
+
+
+def package_subject(path: str | Path, engine: str | None) -> Subject:
+    classifier = Classifier(path, engine)
+    manifest = classifier.package.manifest
+
+    def answer(photo: PhotoLike) -> Answer:
+        found = classifier.predict(photo)
+        return Answer(np.array([found.probabilities[label] for label in manifest.labels]), found.unsure)
+
+    runs_as = f"{'float32 reference' if engine == 'reference' else manifest.precision} on {classifier.engine}"
+    epoch = manifest.provenance.get("source", {}).get("seconds_per_epoch")
+    return Subject(manifest.labels, classifier.input, runs_as, manifest.provenance, epoch, answer)
+
+
+def model_subject(
+    model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, stated: Stated
+) -> Subject:
+    start_keras()
+    from edgeleaf.exporting.source import open_source
+
+    notes: list[str] = []
+    source = open_source(model, photos, labels, stated, notes)
+    return replace(
+        graph_subject(source.graph, source.card.labels, source.card.provenance), notes=tuple(notes)
+    )
+
+
+def graph_subject(graph: Graph, labels: tuple[str, ...], provenance: Mapping[str, Any]) -> Subject:
+    from edgeleaf_export.running import pooled, softmax
+
+    run = pooled(graph, [graph.output.name])
+
+    def answer(photo: PhotoLike) -> Answer:
+        return Answer(softmax(run(prepare(photo, graph.input)[None])[0].astype(np.float64)))
+
+    epoch = provenance.get("seconds_per_epoch")
+    return Subject(labels, graph.input, "float32 on onnxruntime", provenance, epoch, answer, graph)
