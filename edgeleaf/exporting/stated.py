@@ -51,7 +51,9 @@ class Stated:
             None if size is None else _size(size),
             named if mean is None and std is None else _own_scale(mean, std, named),
             None if channels is None else _one_of("--channels", channels, CHANNELS),
-            None if filter is None else _one_of("--filter", FILTER_SPELLINGS.get(filter, filter), FILTERS),
+            None
+            if filter is None
+            else _one_of("--filter", FILTER_SPELLINGS.get(filter.lower(), filter), FILTERS),
             None if fit is None else _fit(fit),
         )
 

@@ -1,0 +1,161 @@
+"""The convention that a network was trained with, from what is stated, its graph, and its answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from edgeleaf.exporting.own_model import conventions
+from edgeleaf.exporting.own_model.conventions import IMAGENET, SCALES, UNIT, Convention
+from edgeleaf.exporting.own_model.hints import scale_inside
+from edgeleaf.exporting.own_model.racing import race
+from edgeleaf.exporting.own_model.trial import Trial
+from edgeleaf.exporting.stated import Stated
+from edgeleaf_export.graph import Array
+from edgeleaf_export.importers.files import Network
+from edgeleaf_runtime.errors import InputError
+
+VALUES = ("scale", "channels")
+STEPS = (VALUES, ("filter",), ("fit",))
+# Head starts, in shares of the photos: what a rival must win by to overrule each kind of expectation.
+STATED, IN_GRAPH, USUAL, LAYOUT = 0.15, 0.05, 0.02, 0.002
+# Tied rivals are worth a question when they answer differently on this share of the photos. A usual way to
+# resize is a sound guess, and no scale is.
+DIFFERENT_VALUES, DIFFERENT_RESIZING = 0.1, 0.25
+SURVEY = 96  # photos, for an accuracy
+POOR = 0.7
+STUCK = "Photos of one class do not show this model's scale. State --scale, or add photos of another class."
+
+
+@dataclass(frozen=True)
+class Finding:
+    convention: Convention
+    doubt: str = ""  # a question for the user, if the photos leave one
+
+
+@dataclass(frozen=True)
+class Finder:
+    network: Network
+    stated: Stated
+
+    @cached_property
+    def in_graph(self) -> Stated:
+        scale = scale_inside(self.network.graph)
+        return Stated(scale=scale, channels="rgb" if scale else None)
+
+    @cached_property
+    def expected(self) -> Convention:
+        """The best guess without photos."""
+        layout = IMAGENET if self.network.channels_first and not self.network.grey else UNIT
+        scale = self.stated.scale or self.in_graph.scale or layout
+        guess = Convention(scale, "rgb" if self.network.grey else scale.channels)
+        return replace(guess, **{aspect: getattr(self.stated, aspect) for aspect in self.stated.aspects})
+
+    def without_photos(self) -> Convention:
+        if not (self.stated.scale or self.in_graph.scale):
+            raise InputError(
+                "The model does not say how its pixels are scaled, and there are no training photos to try. "
+                f"State it with --scale ({', '.join(SCALES)}) or --mean and --std, or add --data PHOTOS."
+            )
+        return self.expected
+
+    def on_photos(self, trial: Trial, any_order: bool = False) -> Finding:
+        found = self._descend(trial, self.expected, any_order)
+        grainy = replace(found.convention, filter="nearest")
+        # A model that needs its grain can be so lost without it that no scale stands out.
+        if grainy != found.convention and accuracy(trial, found.convention) < POOR:
+            other = self._descend(trial, grainy, any_order)
+            if other.convention != found.convention:
+                pair = {found.convention: STATED, other.convention: 0.0}
+                return found if found.convention in race(trial, pair, any_order) else other
+        return found
+
+    def _descend(self, trial: Trial, start: Convention, any_order: bool) -> Finding:
+        """One aspect at a time. The values are raced again if the photos that they won on have changed."""
+        doubts, best = {}, start
+        for step in (*STEPS, VALUES):
+            found = self._step(trial, best, step, any_order)
+            best, doubts[step] = found.convention, found.doubt
+        return Finding(best, next(filter(None, doubts.values()), ""))
+
+    def _step(self, trial: Trial, start: Convention, step: tuple[str, ...], any_order: bool) -> Finding:
+        rivals, alone = self._rivals(start, step), len(trial.classes) == 1
+        if alone:  # such photos cannot overrule anything: a model that is stuck on their class gets all right
+            rivals = self._trusted(rivals, step)
+        tied = race(trial, {rival: self._head_start(rival, step) for rival in rivals}, any_order)
+        tied = self._trusted(tied, step)
+        if step != VALUES:
+            tied.sort(key=lambda rival: not _agree(rival, self.expected, step))
+            return Finding(tied[0], _doubt(trial, tied, DIFFERENT_RESIZING))
+        if not alone:
+            return Finding(tied[0], _doubt(trial, tied, DIFFERENT_VALUES))
+        tied = [rival for rival in tied if rival.channels == rival.scale.channels] or tied
+        stuck = (trial.on_drawn_leaves(tied[0]).argmax(1) == trial.classes[0]).all()
+        if stuck and not (self.stated.scale or self.in_graph.scale):
+            return Finding(tied[0], STUCK)
+        return Finding(tied[0], _doubt(trial, tied, DIFFERENT_VALUES, drawn=True))
+
+    def _rivals(self, start: Convention, step: tuple[str, ...]) -> list[Convention]:
+        if step == VALUES:
+            grey = self.network.grey  # a mean for each colour, or their order, means nothing to it
+            scales = [scale for scale in SCALES.values() if not grey or len(scale.mean) == 1]
+            return [
+                replace(start, scale=scale, channels=order)
+                for scale in dict.fromkeys([self.expected.scale, *scales])
+                for order in ([self.expected.channels] if grey else conventions.CHANNELS)
+            ]
+        if step == ("filter",):
+            return [
+                replace(start, filter=name) for name in (self.expected.filter, *conventions.COMMON_FILTERS)
+            ]
+        return [replace(start, fit=fit) for fit in (self.expected.fit, *conventions.COMMON_FITS)]
+
+    def _head_start(self, rival: Convention, step: tuple[str, ...]) -> float:
+        stated = STATED * _bears_out(rival, self.stated, step)
+        if step != VALUES:
+            return stated or USUAL * _agree(rival, self.expected, step)
+        usual = USUAL * (rival.channels == rival.scale.channels) + LAYOUT * (
+            rival.scale == self.expected.scale
+        )
+        in_graph = not self.stated.scale and _bears_out(rival, self.in_graph, step)
+        return stated + IN_GRAPH * in_graph + usual
+
+    def _trusted(self, rivals: list[Convention], step: tuple[str, ...]) -> list[Convention]:
+        """Of equals, those that the user vouches for, and then those that the graph does."""
+        for witness in self.stated, self.in_graph:
+            rivals = [rival for rival in rivals if _bears_out(rival, witness, step)] or rivals
+        return rivals
+
+
+def _bears_out(rival: Convention, witness: Stated, step: Sequence[str]) -> bool:
+    spoken = [aspect for aspect in step if aspect in witness.aspects]
+    return bool(spoken) and _agree(rival, witness, spoken)
+
+
+def _agree(one: Convention, other: Convention | Stated, aspects: Sequence[str]) -> bool:
+    return all(getattr(one, aspect) == getattr(other, aspect) for aspect in aspects)
+
+
+def _doubt(trial: Trial, tied: list[Convention], limit: float, drawn: bool = False) -> str:
+    """The question to ask, if any. Drawn leaves can stand in for the classes that have no photos."""
+
+    def answers(rival: Convention) -> Array:
+        logits = trial.on_drawn_leaves(rival) if drawn else trial.logits(rival, len(trial.photos))
+        return np.asarray(logits.argmax(1))
+
+    best, *others = tied
+    for other in others:
+        changed = answers(best) != answers(other)
+        if changed.mean() > limit and changed.sum() > 1:
+            aspects = best.unlike(other)
+            return (
+                f"The training photos cannot tell {best.options(aspects)} from {other.options(aspects)}, yet "
+                f"the two answer differently on {changed.mean():.0%} of the leaves tried. State the one that "
+                "the model was trained with, or give more photos of more classes."
+            )
+    return ""
+
+
+def accuracy(trial: Trial, convention: Convention) -> float:
+    return float(np.mean(trial.logits(convention, SURVEY).argmax(1) == trial.truth[:SURVEY]))

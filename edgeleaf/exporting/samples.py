@@ -1,0 +1,26 @@
+"""Photos as the compiler takes them, under a model's labels."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from edgeleaf.photos import Photo, match_labels
+from edgeleaf.photos.wording import some
+from edgeleaf_export.views import Sample
+from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.photo import Pixels, prepare
+
+
+def samples_of(photos: Sequence[Photo], classes: Sequence[str], labels: Sequence[str]) -> list[Sample]:
+    """`classes` are those of the whole set that the photos are from."""
+    index = match_labels(classes, labels)
+    if index is None:
+        raise InputError(
+            f"The photos' classes ({some(classes)}) are not the model's ({some(labels)}). "
+            "Give photos of its classes, or train a model on these with edgeleaf train."
+        )
+    return [Sample(partial(_load, photo), index[photo.label], photo.stamp) for photo in photos]
+
+
+def _load(photo: Photo, size: Resize) -> Pixels:
+    return prepare(photo.read(), size, photo.name)
