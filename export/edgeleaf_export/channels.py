@@ -12,6 +12,7 @@ from edgeleaf_export.passes.fold import FOLDS
 from edgeleaf_export.passes.rewrite import rewrite
 
 WIDTH_STEP = 8  # int8 kernels work on whole groups of channels, so narrower steps save nothing
+OPAQUE = ("measures", "reshape", "softmax")  # no channel can be followed through these
 
 
 def components(count: int, pairs: list[tuple[Array, Array]]) -> Array:
@@ -28,7 +29,7 @@ class Channels:
 
     ids: dict[str, Array]
     count: int
-    fixed: Array  # which ids belong to the photo or the logits
+    fixed: Array  # which ids cannot change, such as the photo's and the logits'
 
     @cached_property
     def groups(self) -> list[Array]:
@@ -45,20 +46,24 @@ def trace(
 ) -> Channels:
     """`makers` start new channels and `joiners` tie their inputs'; other ops pass on their first input's."""
     ids, count = {INPUT: np.arange(3)}, 3
-    pairs = []
+    pairs, pinned = [], [ids[INPUT]]
     for layer in graph.layers[1:]:
         inputs = [ids[name] for name in layer.inputs]
-        if layer.op in makers:
-            ids[layer.name] = count + np.arange(len(layer.weight))
-            count += len(layer.weight)
+        if layer.op in (*makers, *OPAQUE):
+            ids[layer.name] = count + np.arange(graph.shapes[layer.name][2])
+            count += len(ids[layer.name])
         else:
             ids[layer.name] = np.concatenate(inputs) if layer.op == "concat" else inputs[0]
-        if layer.op in joiners:
+        if layer.op in OPAQUE:
+            pinned += [inputs[0], ids[layer.name]]
+        elif layer.op in joiners and len(inputs[0]) == len(inputs[1]):
             pairs.append((inputs[0], inputs[1]))
+        elif layer.op in joiners:  # one channel, repeated
+            pinned += inputs if layer.op == "add" else inputs[1:]
     merged = components(count, pairs)
     ids = {name: merged[each] for name, each in ids.items()}
     fixed = np.zeros(merged.max() + 1, bool)
-    fixed[ids[INPUT]] = fixed[ids[graph.output.name]] = True
+    fixed[merged[np.concatenate(pinned)]] = fixed[ids[graph.output.name]] = True
     return Channels(ids, len(fixed), fixed)
 
 

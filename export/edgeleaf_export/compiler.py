@@ -9,7 +9,7 @@ from edgeleaf_export.gate import FAILED
 from edgeleaf_export.graph import Graph
 from edgeleaf_export.options import FORMATS, Options
 from edgeleaf_export.passes.raw_input import read_raw_input
-from edgeleaf_export.passes.simplify import simplify
+from edgeleaf_export.passes.simplify import simplify, simplify_for_int8
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.quantization.sensitivity import most_sensitive_first
 from edgeleaf_export.search import Search, Tools
@@ -65,7 +65,7 @@ def check_stored(graph: Graph, evidence: Evidence, options: Options) -> Compiled
 
 
 def _rewritten(graph: Graph, options: Options) -> Graph:
-    return read_raw_input(simplify(graph)) if options.precision == "int8" else simplify(graph)
+    return read_raw_input(simplify_for_int8(graph)) if options.precision == "int8" else simplify(graph)
 
 
 def on_every_engine(candidate: Candidate, evidence: Evidence, options: Options) -> Candidate:

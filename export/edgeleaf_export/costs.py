@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import nnls
 
-from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.graph import FUNCTIONS, Array, Graph
 from edgeleaf_export.probes import FLOAT, probe_graphs
 from edgeleaf_runtime.errors import InputError
 
@@ -29,7 +29,7 @@ class Work:
         self._ops = np.array([layer.op for layer in layers])
         self._taps = np.array([layer.kernel[0] * layer.kernel[1] for layer in layers])
         self._pixels = np.array([shapes[layer.name][0] * shapes[layer.name][1] for layer in layers])
-        self._pixels = np.where(self._ops == "mean", self._pixels[self.sources], self._pixels)
+        self._pixels = np.where(np.isin(self._ops, ("mean", "max")), self._pixels[self.sources], self._pixels)
 
     def _weights(self, inputs: Array, outputs: Array) -> Array:
         per_output = np.where(self._ops == "conv", inputs, self._ops == "depthwise")
@@ -49,8 +49,8 @@ class Work:
             conv * weights,
             depthwise * values,
             depthwise * values * taps,
-            np.isin(self._ops, ("add", "mul", "mean")) * values,
-            np.isin(self._ops, ("concat", "pad")) * values,
+            np.isin(self._ops, ("add", "mul", "mean", "max", "resize", "softmax", *FUNCTIONS)) * values,
+            np.isin(self._ops, ("concat", "pad", "upsample")) * values,
             np.isin(self._ops, ("maxpool", "avgpool")) * values * taps,
             (self._ops == "input") * pixels,
             depthwise * pixels,

@@ -2,14 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from keras import ops
 
-from edgeleaf_export.graph import INPUT, NO_PADS, WEIGHTED, Array, Graph, Layer, Quant, same_pads
+from edgeleaf_export.graph import (
+    FUNCTIONS,
+    INPUT,
+    MOVERS,
+    NO_PADS,
+    WEIGHTED,
+    Array,
+    Graph,
+    Layer,
+    Quant,
+    same_pads,
+)
+from edgeleaf_runtime.engines import measures
 
 Tensor = Any  # the backend's, [photos, height, width, channels]
+SPELT: dict[str, Any] = {"hardswish": ops.hard_swish, "gelu": partial(ops.gelu, approximate=False)}
 
 
 def kernel_of(layer: Layer) -> Array:
@@ -50,8 +64,20 @@ def apply(layer: Layer, inputs: Sequence[Tensor], parameters: tuple[Tensor, Tens
         values = pool(values, layer.kernel, layer.stride, padding)
     elif layer.op == "input":
         values = ops.cast(values, "float32") - layer.offset
-    elif layer.op == "mean":
-        values = ops.mean(values, axis=(1, 2), keepdims=True)
+    elif layer.op == "measures":
+        photos = ops.convert_to_numpy(values).astype(np.uint8)
+        values = ops.convert_to_tensor(np.stack([measures(photo[None]) for photo in photos])[:, None])
+    elif layer.op in ("mean", "max"):
+        values = getattr(ops, layer.op)(values, axis=(1, 2), keepdims=True)
+    elif layer.op in (*FUNCTIONS, "softmax"):
+        values = SPELT.get(layer.op, getattr(ops, layer.op, None))(values)
+    elif layer.op == "upsample":
+        values = ops.repeat(ops.repeat(values, layer.factor[0], axis=1), layer.factor[1], axis=2)
+    elif layer.shape:
+        resized = layer.op == "resize"
+        values = (
+            ops.image.resize(values, layer.shape[:2]) if resized else ops.reshape(values, (-1, *layer.shape))
+        )
     elif layer.op == "concat":
         values = ops.concatenate(list(inputs), axis=3)
     elif layer.op == "pad":
@@ -80,7 +106,7 @@ class Walk:
     def step(self, layer: Layer) -> Tensor:
         """Run the next layer, which may be an altered copy of the graph's. Int8 layers are simulated."""
         values = apply(layer, self.inputs(layer))
-        if layer.int8 and layer.op not in ("concat", "maxpool", "pad"):  # these only move values
+        if layer.int8 and layer.op not in MOVERS:
             values = on_grid(values, layer.quant)
         self._values[layer.name] = values
         for name in layer.inputs:

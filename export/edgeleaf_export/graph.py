@@ -31,6 +31,7 @@ Op = Literal[
     "max",
     "pad",
     "upsample",  # nearest neighbour
+    "resize",  # bilinear, with no antialiasing
     "reshape",
     "softmax",  # over the channels
     Function,
@@ -73,7 +74,7 @@ class Layer:
     stride: tuple[int, int] = (1, 1)
     pads: tuple[int, int, int, int] = NO_PADS  # top, left, bottom, right; zeros, which the pools ignore
     factor: tuple[int, int] = (1, 1)  # of an upsample
-    shape: Shape | None = None  # of a reshape, and of the measures
+    shape: Shape | None = None  # of a resize, a reshape or the measures
     offset: int = 0  # the input layer gives pixel - offset
     quant: Quant | None = None  # how the output is stored wherever it is int8
     int8: bool = False  # whether the layer computes in int8
@@ -161,7 +162,7 @@ class Graph:
 
     def never_negative(self, name: str) -> bool:
         layer = self[name]
-        if layer.op in (*MOVERS, "avgpool", "mean"):
+        if layer.op in (*MOVERS, "avgpool", "mean", "resize"):
             return all(map(self.never_negative, layer.inputs))
         return bool(layer.activation) or layer.op == "sigmoid"
 
@@ -185,7 +186,7 @@ class Graph:
 def output_shape(layer: Layer, inputs: list[Shape]) -> Shape:
     height, width, channels = (max(sizes) for sizes in zip(*inputs, strict=True))
     if layer.shape:
-        return layer.shape
+        return (*layer.shape[:2], channels) if layer.op == "resize" else layer.shape
     if layer.op in ("mean", "max"):
         return 1, 1, channels
     if layer.op == "upsample":

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -15,7 +15,7 @@ from edgeleaf_export.running import WORKERS
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import Pixels, prepare
 
-WORKING = Resize(256, 256)  # photos are altered at this size, whatever the camera's
+WORKING_SIDE = 256  # photos are altered at this size or the model's, whatever the camera's
 CHUNK = 512  # views in memory at once
 RETAKE, AUGMENTED = "retake", "augmented"
 
@@ -43,10 +43,17 @@ class View:
     def pixels(self, size: Resize) -> Pixels:
         if self.kind == CLEAN:
             return self.sample.load(size)
-        image, random = Image.fromarray(self.sample.load(WORKING)), np.random.default_rng(self.seed)
+        image, random = Image.fromarray(self.sample.load(_working(size))), np.random.default_rng(self.seed)
+        size = replace(size, fit="squash", share=1.0)  # it is cropped already
         if self.kind == AUGMENTED:
             return prepare(augment(image, random, (size.width, size.height)), size)
         return prepare((retake if self.kind == RETAKE else FIELD[self.kind])(image, random), size)
+
+
+def _working(size: Resize) -> Resize:
+    scale = max(WORKING_SIDE / max(size.height, size.width), 1)
+    sides = (round(scale * size.height), round(scale * size.width))
+    return Resize(*sides, size.filter, size.fit, size.share)
 
 
 def render(views: Sequence[View], size: Resize) -> Array:

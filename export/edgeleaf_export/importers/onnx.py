@@ -1,256 +1,163 @@
-"""Read an ONNX graph into layers, following where the channel axis goes so that transposes vanish."""
+"""An ONNX classifier as a Graph."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import onnx
-import onnx_ir as ir
+import onnx.inliner
+from onnx import numpy_helper
+from scipy.special import expit, log_softmax, softmax
 
-from edgeleaf_export.graph import (
-    INPUT,
-    NO_PADS,
-    Activation,
-    Array,
-    Graph,
-    Layer,
-    Op,
-    Shape,
-    affine,
-    output_shape,
-    same_pads,
-)
+from edgeleaf_export.graph import INPUT, MEASURES, Array, Graph, Layer
+from edgeleaf_export.importers.onnx_arithmetic import ARITHMETIC
+from edgeleaf_export.importers.onnx_maps import MAPS
+from edgeleaf_export.importers.onnx_reader import Reader, Tensor, Unsupported
 from edgeleaf_export.passes.fold import FOLDS
+from edgeleaf_export.passes.gates import GATES
 from edgeleaf_export.passes.rewrite import rewrite
-from edgeleaf_runtime.errors import InputError
-from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.errors import InputError, last_line
+from edgeleaf_runtime.manifest import MAX_SIDE, Resize
+
+READERS = ARITHMETIC | MAPS
+LUMA = np.array([[0.299, 0.587, 0.114]])  # as Pillow, OpenCV and TensorFlow make grey
+ODD_SIZE = (61, 67)  # no model resizes to this
 
 
 @dataclass(frozen=True)
-class Tensor:
-    layer: str
-    axes: str  # what each ONNX axis is, such as NCHW or NC
-    shape: Shape
+class Imported:
+    graph: Graph  # from three channels of the values that the source takes, to logits
+    grey: bool
+    channels_first: bool
+    ending: str  # what the source applies to its logits: softmax, log_softmax, sigmoid or nothing
+    single: bool  # whether it has one output, the second class's
+
+    def outputs(self, logits: Array) -> Array:
+        """What the source itself gives, for the graph's logits [photos, classes]."""
+        values = logits[:, 1:] - logits[:, :1] if self.single else logits
+        if self.ending in ("softmax", "log_softmax"):
+            return np.asarray((softmax if self.ending == "softmax" else log_softmax)(values, axis=1))
+        return np.asarray(expit(values) if self.ending else values)
 
 
-class Unsupported(Exception):
-    """This use of the op has no layer."""
+def import_onnx(proto: onnx.ModelProto, size: tuple[int, int] | None = None) -> Imported:
+    """`size` is the height and width, for a model that leaves them open. Batch norms are folded."""
+    proto = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
+    stored = {each.name for each in proto.graph.initializer}
+    photo, *others = (each for each in proto.graph.input if each.name not in stored)
+    sizes = _sizes(photo)
+    if len(sizes) != 4 or not {sizes[1], sizes[3]} & {1, 3}:
+        shown = ", ".join(str(each or "?") for each in sizes)
+        raise InputError(f"The model's input is [{shown}], not a batch of grey or RGB photos.")
+    axes = "NHWC" if sizes[3] in (1, 3) else "NCHW"
+    batch, *fixed, channels = (sizes[axes.index(axis)] for axis in "NHWC")
+    if size and any(own not in (0, given) for own, given in zip(fixed, size, strict=True)):
+        raise InputError(f"The model takes {fixed[1]}x{fixed[0]} photos only. Leave out --size.")
+    height, width = fixed if all(fixed) else size or _own_size(proto)
+    if max(height, width) > MAX_SIDE:
+        raise InputError(f"The model takes {width}x{height} photos; the limit is {MAX_SIDE} pixels a side.")
+
+    opset = max(each.version for each in proto.opset_import if each.domain in ("", "ai.onnx"))
+    reader = Reader(opset, batch or 1, (height, width, 3))
+    reader.node = onnx.NodeProto(name="grey")
+    reader.values |= {each.name: numpy_helper.to_array(each) for each in proto.graph.initializer}
+    reader.values[photo.name] = reader.tensor(reader.mix(INPUT, LUMA) if channels == 1 else INPUT, axes)
+    for other in others:
+        if len(others) > 1 or len(_sizes(other)) != 2 or not _sizes(other)[1]:
+            raise InputError(f"The model has {1 + len(others)} inputs. Export it with the photo alone.")
+        reader.node = onnx.NodeProto(name=MEASURES)
+        reader.values[other.name] = reader.tensor(
+            reader.add("measures", INPUT, shape=(1, 1, _sizes(other)[1])), "WC"
+        )
+    last, ending = _read(reader, proto.graph)
+    single = reader.shapes[last][2] == 1
+    graph = Graph(Resize(height, width), ()).with_layers(_up_to_logits(reader, last, single))
+    return Imported(rewrite(graph, [*FOLDS, *GATES]), channels == 1, axes == "NCHW", ending, single)
 
 
-class Reader:
-    """The layers read so far, and the ONNX node being read."""
-
-    node: ir.Node
-
-    def __init__(self, photo: ir.Value) -> None:
-        assert photo.shape is not None
-        _, height, width, _ = photo.shape.numpy()
-        self.layers = {INPUT: Layer(INPUT, "input")}
-        self.tensors = {photo: Tensor(INPUT, "NHWC", (height, width, 3))}
-
-    def inputs(self) -> list[Tensor]:
-        return [self.tensors[value] for value in self.node.inputs if value in self.tensors]
-
-    def source(self, axes: str | None = None) -> Tensor:
-        tensor = self.inputs()[0]
-        if axes and tensor.axes != axes:
-            raise Unsupported(f"on axes {tensor.axes}")
-        return tensor
-
-    def constant(self, index: int, default: Any = None) -> Array:
-        value = self.node.inputs[index] if index < len(self.node.inputs) else None
-        if value is None and default is not None:
-            return np.asarray(default)
-        tensor = ir.convenience.get_const_tensor(value) if value is not None else None
-        if tensor is None:
-            raise Unsupported("with a computed parameter")
-        return tensor.numpy()
-
-    def attribute(self, name: str, default: Any = None) -> Any:
-        return self.node.attributes[name].value if name in self.node.attributes else default
-
-    def name(self) -> str:
-        # tf2onnx names a node model/layer/op: keep the part that the user knows.
-        name = (self.node.name or self.node.op_type).split("/")[-2:][0]
-        return name if name not in self.layers else f"{name}_{len(self.layers)}"
-
-    def add(self, layer: Layer) -> Tensor:
-        self.layers[layer.name] = layer
-        inputs = self.inputs()
-        if len({each.axes for each in inputs}) > 1:
-            raise Unsupported("on inputs of different layouts")
-        return Tensor(layer.name, inputs[0].axes, output_shape(layer, [each.shape for each in inputs]))
-
-    def layer(self, op: Op, **fields: Any) -> Tensor:
-        return self.add(Layer(self.name(), op, tuple(each.layer for each in self.inputs()), **fields))
-
-    def affine(self, scale: Any, shift: Any, activation: Activation = "") -> Tensor:
-        source = self.source()
-        ones = np.ones(source.shape[2])
-        return self.add(affine(self.name(), source.layer, scale * ones, shift * ones, activation))
-
-    def window(self, kernel: tuple[int, int]) -> dict[str, Any]:
-        source, stride = self.source("NCHW"), tuple(self.attribute("strides", (1, 1)))
-        mode = self.attribute("auto_pad", "NOTSET")
-        if (
-            set(self.attribute("dilations", (1,))) != {1}
-            or self.attribute("ceil_mode")
-            or mode == "SAME_LOWER"
-        ):
-            raise Unsupported("with dilation or rounded-up sizes")
-        pads = same_pads(source.shape, kernel, stride) if mode == "SAME_UPPER" else None
-        return {"kernel": kernel, "stride": stride, "pads": pads or tuple(self.attribute("pads", NO_PADS))}
+def _sizes(value: onnx.ValueInfoProto) -> list[int]:
+    """0 for a size that is left open."""
+    return [max(each.dim_value, 0) for each in value.type.tensor_type.shape.dim]
 
 
-def _conv(reader: Reader) -> Tensor:
-    weight, groups = reader.constant(1).transpose(0, 2, 3, 1), reader.attribute("group", 1)
-    if groups > 1 and not (groups == len(weight) and weight.shape[3] == 1):
-        raise Unsupported("with grouped channels")
-    bias = reader.constant(2, np.zeros(len(weight), np.float32))
-    op: Op = "depthwise" if groups > 1 else "conv"
-    return reader.layer(op, weight=weight, bias=bias, **reader.window(weight.shape[1:3]))
+def _own_size(proto: onnx.ModelProto) -> tuple[int, int]:
+    """The size to which a model that takes any resizes its photos."""
+    with suppress(InputError):
+        graph = import_onnx(proto, ODD_SIZE).graph
+        for layer in graph.layers[1:4]:
+            if layer.op == "resize" and graph.shapes[layer.name][2] <= 3:
+                return graph.shapes[layer.name][:2]
+    raise InputError("The model does not say what size of photo it takes. Add --size, such as --size 224.")
 
 
-def _dense(reader: Reader) -> Tensor:
-    reader.source("NC")
-    weight = reader.constant(1) if reader.attribute("transB") else reader.constant(1).T
-    bias = reader.constant(2, 0.0) * reader.attribute("beta", 1.0) * np.ones(len(weight))
-    weight = weight[:, None, None] * np.float32(reader.attribute("alpha", 1.0))
-    return reader.layer("conv", weight=weight, bias=bias.astype(np.float32))
-
-
-def _batch_norm(reader: Reader) -> Tensor:
-    gamma, beta, mean, variance = (reader.constant(index).astype(np.float64) for index in range(1, 5))
-    scale = gamma / np.sqrt(variance + reader.attribute("epsilon", 1e-5))
-    return reader.affine(scale, beta - mean * scale)
-
-
-def _arithmetic(reader: Reader) -> Tensor:
-    op = reader.node.op_type
-    if len(reader.inputs()) == 2:
-        if op not in ("Add", "Mul") or len({each.shape[2] for each in reader.inputs()}) > 1:
-            raise Unsupported("of these two feature maps")
-        return reader.layer("add" if op == "Add" else "mul")
-    tensor_first, axes = reader.node.inputs[0] in reader.tensors, reader.source().axes
-    value = reader.constant(int(tensor_first)).astype(np.float64)
-    sizes = (1,) * (len(axes) - value.ndim) + value.shape
-    if len(sizes) > len(axes) or sizes[axes.index("C")] != value.size or (op == "Div" and not tensor_first):
-        raise Unsupported("with this constant")
-    value = value.ravel()
-    if op == "Sub":
-        return reader.affine(1, -value) if tensor_first else reader.affine(-1, value)
-    return reader.affine(1, value) if op == "Add" else reader.affine(value if op == "Mul" else 1 / value, 0)
-
-
-def _clip(reader: Reader) -> Tensor:
-    if (reader.constant(1, -np.inf).item(), reader.constant(2, np.inf).item()) != (0, 6):
-        raise Unsupported("to a range other than 0 to 6")
-    return reader.affine(1, 0, "relu6")
-
-
-def _concat(reader: Reader) -> Tensor:
-    if reader.source().axes[reader.attribute("axis")] != "C" or len(reader.inputs()) < len(
-        reader.node.inputs
-    ):
-        raise Unsupported("of anything but feature maps' channels")
-    return reader.layer("concat")
-
-
-def _pool(reader: Reader) -> Tensor:
-    window = reader.window(tuple(reader.attribute("kernel_shape")))
-    if reader.node.op_type == "MaxPool":
-        return reader.layer("maxpool", **window)
-    if window["pads"] != NO_PADS:
-        raise Unsupported("with padding")
-    return reader.layer("avgpool", **window)
-
-
-def _mean(reader: Reader) -> Tensor:
-    axes = reader.source().axes
-    reduced = (
-        (2, 3) if reader.node.op_type != "ReduceMean" else reader.attribute("axes") or reader.constant(1)
-    )
-    if sorted(axes[index] for index in reduced) != ["H", "W"]:
-        raise Unsupported("over anything but height and width")
-    mean = reader.layer("mean")
-    return Tensor(mean.layer, axes if reader.attribute("keepdims", 1) else "NC", mean.shape)
-
-
-def _pad(reader: Reader) -> Tensor:
-    axes = reader.source().axes
-    before, after = (
-        dict(zip(axes, side, strict=True)) for side in reader.constant(1).reshape(2, -1).tolist()
-    )
-    if (
-        reader.attribute("mode", "constant") != "constant"
-        or reader.constant(2, 0)
-        or before["C"]
-        or after["C"]
-    ):
-        raise Unsupported("with anything but zeros around the image")
-    return reader.layer("pad", pads=(before["H"], before["W"], after["H"], after["W"]))
-
-
-def _transpose(reader: Reader) -> Tensor:
-    source = reader.source()
-    axes = "".join(source.axes[index] for index in reader.attribute("perm"))
-    if axes not in ("NHWC", "NCHW"):
-        raise Unsupported(f"to axes {axes}")
-    return Tensor(source.layer, axes, source.shape)
-
-
-def _reshape(reader: Reader) -> Tensor:
-    source, shape = reader.source(), reader.node.outputs[0].shape
-    channels = source.shape[2]
-    layouts = {(1, channels): "NC", (1, channels, 1, 1): "NCHW", (1, 1, 1, channels): "NHWC"}
-    if source.shape[:2] != (1, 1) or shape is None or tuple(shape) not in layouts:
-        raise Unsupported("of anything but a pooled vector")
-    return Tensor(source.layer, layouts[shape.numpy()], source.shape)
-
-
-def _softmax(reader: Reader) -> Tensor:
-    if any(use.node.op_type != "Identity" for use in reader.node.outputs[0].uses()):
-        raise Unsupported("inside the network")
-    return reader.source("NC")  # the writers add it back, in float
-
-
-READERS: dict[str, Callable[[Reader], Tensor]] = {
-    "Conv": _conv,
-    "BatchNormalization": _batch_norm,
-    "Relu": lambda reader: reader.affine(1, 0, "relu"),
-    "Clip": _clip,
-    "Concat": _concat,
-    "Pad": _pad,
-    "Transpose": _transpose,
-    "Identity": Reader.source,
-    "Softmax": _softmax,
-    **dict.fromkeys(("Gemm", "MatMul"), _dense),
-    **dict.fromkeys(("Add", "Sub", "Mul", "Div"), _arithmetic),
-    **dict.fromkeys(("MaxPool", "AveragePool"), _pool),
-    **dict.fromkeys(("GlobalAveragePool", "ReduceMean"), _mean),
-    **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze"), _reshape),
-}
-
-
-def import_onnx(proto: onnx.ModelProto) -> Graph:
-    """The graph of a model that takes one float [1, H, W, 3] photo, with its batch norms folded."""
-    source = ir.from_proto(onnx.shape_inference.infer_shapes(proto)).graph
-    reader = Reader(source.inputs[0])
-    for reader.node in source:
-        node = reader.node
-        if not reader.inputs():
-            continue
+def _read(reader: Reader, graph: onnx.GraphProto) -> tuple[str, str]:
+    """The layer that gives the first output's logits, and what the model does to them."""
+    needed, nodes, logarithm = {graph.output[0].name}, [], False
+    for node in reversed(graph.node):
+        if needed.intersection(node.output):
+            nodes.append(node)
+            needed.update(node.input)
+    for reader.node in reversed(nodes):
+        op, outputs = reader.node.op_type, reader.node.output
         try:
-            if node.op_type not in READERS:
-                raise Unsupported
-            reader.tensors[node.outputs[0]] = READERS[node.op_type](reader)
+            if op in ("Log", "LogSoftmax") and reader.inputs():
+                logarithm = _only_moved_after(reader.node, nodes)
+                op = {"Log": "Identity", "LogSoftmax": "Softmax"}[op] if logarithm else op
+            reader.values.update(zip(outputs, _results(reader, op), strict=False))
         except Unsupported as error:
-            op = f"{node.op_type} {error}".strip()
             raise InputError(
-                f"Layer {reader.name()} uses {op}, which edgeleaf cannot compile. Replace that layer."
+                f"Layer {reader.name()} uses {f'{op} {error}'.strip()}, which edgeleaf cannot compile for "
+                "any format (tflite, openvino or onnx). Replace that layer."
             ) from error
-    height, width, _ = reader.tensors[source.inputs[0]].shape
-    output = reader.layers[reader.tensors[source.outputs[0]].layer]
-    layers = [layer for layer in reader.layers.values() if layer is not output]
-    return rewrite(Graph(Resize(height, width), ()).with_layers([*layers, output]), FOLDS)
+        except (ValueError, IndexError, KeyError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"Layer {reader.name()} ({op}) does not fit its inputs: {last_line(error)}. "
+                "Check the model, and --size if you gave it."
+            ) from error
+    result = reader.values[graph.output[0].name]
+    if not isinstance(result, Tensor) or result.index.size != max(result.index.shape, default=1):
+        raise InputError("The model's output is not one score for each class, so it is not a classifier.")
+    last = reader.layers[result.layer]
+    ending: str = last.op if last.op in ("softmax", "sigmoid") else ""
+    try:
+        layer = reader.layer(Tensor(last.inputs[0] if ending else last.name, result.index.ravel()), "C")
+    except Unsupported as error:
+        raise InputError("The model's output is a feature map, so it is not a classifier.") from error
+    return layer, "log_softmax" if logarithm else ending
+
+
+def _only_moved_after(node: onnx.NodeProto, last_first: list[onnx.NodeProto]) -> bool:
+    later = last_first[: last_first.index(node)]
+    return all(each.op_type in ("Identity", "Cast", "Reshape", "Squeeze", "Constant") for each in later)
+
+
+def _results(reader: Reader, op: str) -> list[Tensor] | list[Array]:
+    if reader.node.domain not in ("", "ai.onnx") or op in ("If", "Loop", "Scan") or op.startswith("Random"):
+        raise Unsupported
+    if not reader.inputs() or op in ("Shape", "Size"):
+        return reader.evaluate()
+    if op not in READERS:
+        raise Unsupported
+    result = READERS[op](reader)
+    return result if isinstance(result, list) else [result]
+
+
+def _up_to_logits(reader: Reader, last: str, single: bool) -> list[Layer]:
+    """The layers, ending in a dense layer with no activation, as the later steps expect."""
+    head, classes = reader.layers[last], reader.shapes[last][2]
+    if head.op != "conv" or head.activation:
+        # An affine layer may yet fold into a dense layer before it, and then this one is not needed.
+        graph = Graph(Resize(*reader.shapes[INPUT][:2]), ()).with_layers(_ending_in(head, reader))
+        folded = rewrite(graph, FOLDS)
+        reader.layers, head = {layer.name: layer for layer in folded.layers}, folded.output
+        if head.op != "conv" or head.activation:
+            reader.node = onnx.NodeProto(name="logits")
+            head = reader.layers[reader.mix(head.name, np.eye(classes))]
+    if single:
+        halves = np.array([-0.5, 0.5], np.float32)
+        head = replace(head, weight=head.weight * halves[:, None, None, None], bias=head.bias * halves)
+    return _ending_in(head, reader)
+
+
+def _ending_in(head: Layer, reader: Reader) -> list[Layer]:
+    return [*(layer for layer in reader.layers.values() if layer.name != head.name), head]

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
-from edgeleaf_export.channels import WIDTH_STEP, keep_channels, tidy, trace
-from edgeleaf_export.graph import BOUNDS, INPUT, NO_PADS, WEIGHTED, Array, Graph, Layer
+from edgeleaf_export.channels import OPAQUE, WIDTH_STEP, keep_channels, tidy, trace
+from edgeleaf_export.graph import BOUNDS, FUNCTIONS, INPUT, NO_PADS, WEIGHTED, Array, Graph, Layer
 
 NEGLIGIBLE = 1e-7  # the most that a dead channel may add to any sum: below float32's resolution at 1
 HUGE = 1e30  # bounds grow with depth; this keeps them finite
@@ -36,7 +37,7 @@ def remove_dead_channels(graph: Graph) -> Graph:
 def _read_bounds(layer: Layer, bounds: dict[str, Array]) -> Array:
     """The bounds of what a layer's window sees, its padding included."""
     low, high = bounds[layer.inputs[0]]
-    padded = layer.pads != NO_PADS and layer.op != "maxpool"
+    padded = layer.pads != NO_PADS and layer.op not in ("maxpool", "avgpool")
     return np.stack([np.minimum(low, 0), np.maximum(high, 0)] if padded else [low, high])
 
 
@@ -61,6 +62,10 @@ def _bounds(graph: Graph) -> dict[str, Array]:
         elif layer.op == "mul":
             corners = inputs[0][:, None] * inputs[1][None]
             result = np.stack([corners.min((0, 1)), corners.max((0, 1))])
+        elif layer.op == "sigmoid":
+            result = expit(result)
+        elif layer.op in (*FUNCTIONS, *OPAQUE):
+            result = np.outer([-HUGE, HUGE], np.ones(graph.shapes[layer.name][2]))
         # Far out, rounding could make a wide interval look narrow: open it fully instead.
         result = np.where(np.abs(result).max(0) > HUGE / 1e15, np.array([[-HUGE], [HUGE]]), result)
         bounds[layer.name] = np.clip(result, *BOUNDS[layer.activation])

@@ -11,7 +11,8 @@ import numpy as np
 
 from edgeleaf_export.channels import Channels, components, trace
 from edgeleaf_export.forward import activations
-from edgeleaf_export.graph import NO_PADS, WEIGHTED, Array, Graph
+from edgeleaf_export.graph import FUNCTIONS, NO_PADS, WEIGHTED, Array, Graph
+from edgeleaf_export.passes.gates import telling_range
 
 # A channel that the photos hardly moved may be louder on others, so it is given this share of the
 # typical channel's range at least.
@@ -25,8 +26,9 @@ def equalize(graph: Graph, photos: Array) -> Graph:
     low[channels.fixed] = high[channels.fixed] = 0
     for layer, values in activations(graph, photos):
         if layer.op in (*WEIGHTED, "add"):
-            np.minimum.at(low, ids[layer.name], values.min((0, 1)))
-            np.maximum.at(high, ids[layer.name], values.max((0, 1)))
+            telling = telling_range(graph, layer)
+            np.minimum.at(low, ids[layer.name], np.clip(values.min((0, 1)), *telling))
+            np.maximum.at(high, ids[layer.name], np.clip(values.max((0, 1)), *telling))
     scalable, movable = _freedom(graph, channels)
     centre = np.where(movable, (low + high) / 2, 0)
     factor = _factors(channels, np.maximum(high - centre, centre - low), scalable)
@@ -48,11 +50,11 @@ def _freedom(graph: Graph, channels: Channels) -> tuple[Array, Array]:
     """Which channels can be scaled, and which shifted, with their readers able to undo it."""
     scalable, movable, ids = ~channels.fixed, ~channels.fixed, channels.ids
     for layer in graph.layers:
-        if layer.activation == "relu6":  # its ceiling does not scale
+        if layer.activation == "relu6" or layer.op in FUNCTIONS:  # a ceiling or a curve does not scale
             scalable[ids[layer.name]] = False
         if layer.op == "mul":  # the product carries the first input's scale only
             scalable[ids[layer.inputs[1]]] = False
-        if layer.activation:
+        if layer.activation or layer.op in FUNCTIONS:
             movable[ids[layer.name]] = False
         if layer.op in ("add", "mul") or layer.pads != NO_PADS:
             for name in layer.inputs:

@@ -11,7 +11,7 @@ TINY = 1e-18  # the product of two smaller numbers is denormal, which is very sl
 
 
 def _only_activates(layer: Layer) -> bool:
-    return layer.is_affine and bool((layer.weight == 1).all()) and not layer.bias.any()
+    return layer.is_affine and bool((abs(layer.weight - 1) < 2e-7).all()) and not layer.bias.any()
 
 
 def fold_affine(graph: Graph, layer: Layer) -> list[Layer] | None:

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf_export.graph import Graph, Layer, affine
+from edgeleaf_export.graph import NO_PADS, Graph, Layer, affine
+from edgeleaf_export.passes.gates import copy_for_sigmoid
 from edgeleaf_export.passes.rewrite import rewrite
 
 
 def pool_as_depthwise(graph: Graph, layer: Layer) -> list[Layer] | None:
     """XNNPACK has no int8 average pooling, and ONNX Runtime's is slow."""
-    if layer.op != "avgpool":
+    if layer.op != "avgpool" or layer.pads != NO_PADS:
         return None
     channels, share = graph.shapes[layer.name][2], 1 / (layer.kernel[0] * layer.kernel[1])
     weight = np.full((channels, *layer.kernel, 1), share, np.float32)
@@ -33,4 +34,4 @@ def own_grid(graph: Graph, layer: Layer) -> list[Layer] | None:
 
 
 def suit_int8_kernels(graph: Graph) -> Graph:
-    return rewrite(graph, [pool_as_depthwise, own_grid])
+    return rewrite(graph, [pool_as_depthwise, own_grid, copy_for_sigmoid])

@@ -6,7 +6,9 @@ import numpy as np
 
 from edgeleaf_export.graph import INPUT, Graph
 from edgeleaf_export.passes.rewrite import rewrite
-from edgeleaf_export.passes.simplify import absorb_affine
+from edgeleaf_export.passes.simplify import absorb_affine, mixes_colours
+
+MAX_TINT = 32  # between the mean colour's channels; ImageNet's is 20
 
 
 def read_raw_input(graph: Graph) -> Graph:
@@ -16,18 +18,17 @@ def read_raw_input(graph: Graph) -> Graph:
     has a single zero point.
     """
     (norm, *others) = graph.users[INPUT]
-    if others or not norm.is_affine or norm.activation or not norm.weight.all():
+    if others or norm.activation or not (norm.is_affine or mixes_colours(graph, norm)):
         return graph
-    (conv, *others) = graph.users[norm.name]
-    mean = -norm.bias / norm.weight.ravel() + graph[INPUT].offset
-    if others or conv.op != "conv" or not ((mean >= 0) & (mean <= 255)).all():
+    readers, gain = graph.users[norm.name], norm.weight.sum((1, 2, 3), np.float64)
+    if not (readers and gain.all()) or any(each.op != "conv" for each in readers):
+        return graph
+    mean = -norm.bias / gain + graph[INPUT].offset
+    if mean.min() < 0 or mean.max() > 255 or np.ptp(mean) > MAX_TINT:
         return graph
     offset = round(float(mean.mean()))
-    remainder = norm.weight.ravel() * (offset - mean)
-    bias = conv.bias + conv.weight.sum((1, 2)) @ remainder
-    changes = {
-        INPUT: replace(graph[INPUT], offset=offset),
-        norm.name: replace(norm, bias=np.zeros(3, np.float32)),
-        conv.name: replace(conv, bias=bias.astype(np.float32)),
-    }
+    changes = {INPUT: replace(graph[INPUT], offset=offset), norm.name: replace(norm, bias=0 * norm.bias)}
+    for conv in readers:
+        bias = conv.bias + conv.weight.sum((1, 2)) @ (gain * (offset - mean))
+        changes[conv.name] = replace(conv, bias=bias.astype(np.float32))
     return rewrite(graph.replacing(changes), [absorb_affine])

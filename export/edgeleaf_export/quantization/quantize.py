@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from edgeleaf_export.graph import WEIGHTED, Array, Graph, Layer, Quant
+from edgeleaf_export.graph import FUNCTIONS, WEIGHTED, Array, Graph, Layer, Quant
 from edgeleaf_export.lockstep import fit_in_lockstep
-from edgeleaf_export.quantization.ranges import choose_grids
+from edgeleaf_export.quantization.ranges import SIGMOID_GRID, choose_grids
 from edgeleaf_export.quantization.weights import quantize_weights
 
 # The widest layers that get adaptive rounding. In a large model only the narrow ones repay the time.
@@ -20,7 +20,7 @@ def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Col
     grids = choose_grids(graph, photos, headroom)
     skipped = {*keep_float, graph.output.name}
     marked = graph.with_layers(
-        replace(layer, quant=grids[layer.name], int8=layer.name not in skipped and _rescalable(layer, grids))
+        replace(layer, quant=grids[layer.name], int8=layer.name not in skipped and _has_kernel(layer, grids))
         for layer in graph.layers
     )
     widest = ADAPTIVE_IF_SMALL if graph.parameters <= SMALL_MODEL else ADAPTIVE_IF_LARGE
@@ -33,8 +33,11 @@ def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Col
     return fit_in_lockstep(marked, graph, photos, fit)
 
 
-def _rescalable(layer: Layer, grids: dict[str, Quant]) -> bool:
-    """XNNPACK refuses a whole model if one op's ratio of scales is beyond what its kernel can express."""
+def _has_kernel(layer: Layer, grids: dict[str, Quant]) -> bool:
+    """Whether XNNPACK runs it in int8. A float island there is faster than one of LiteRT's own kernels."""
+    if layer.op in (*FUNCTIONS, "measures", "softmax", "avgpool"):
+        return layer.op == "sigmoid" and grids[layer.name] == SIGMOID_GRID
+    # It refuses a whole model if one op's ratio of scales is beyond what its kernel can express.
     ratios = [grids[name].scale / grids[layer.name].scale for name in layer.inputs]
     if layer.op in WEIGHTED:
         return ratios[0] * float(abs(layer.weight).max()) / 63 < 255

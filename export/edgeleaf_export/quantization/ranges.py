@@ -1,24 +1,16 @@
 """Choose each tensor's int8 grid."""
 
+from collections import Counter
+
 import numpy as np
 
 from edgeleaf_export.channels import components
 from edgeleaf_export.forward import activations
-from edgeleaf_export.graph import INPUT, Array, Graph, Quant
+from edgeleaf_export.graph import INPUT, MOVERS, Array, Graph, Quant
+from edgeleaf_export.passes.gates import telling_range
 
-# Whether an op's output must be on its inputs' grid.
-SHARES_GRID = {
-    "input": False,
-    "conv": False,
-    "depthwise": False,
-    "add": False,
-    "mul": False,
-    "mean": False,
-    "concat": True,
-    "maxpool": True,
-    "avgpool": True,
-    "pad": True,
-}
+SHARES_GRID = (*MOVERS, "avgpool", "resize")  # their outputs must be on their inputs' grid
+SIGMOID_GRID = Quant(1 / 256, -128)  # the only one that its kernel writes
 SAMPLES = 65_536  # values kept of a tensor per batch
 BINS = 2048
 # Clipping errors are all in one direction and fall on the strongest responses, so they count for more
@@ -31,19 +23,25 @@ def choose_grids(graph: Graph, photos: Array, headroom: float) -> dict[str, Quan
     links = [
         (np.array([index[layer.name]]), np.array([index[name]]))
         for layer in graph.layers
-        if SHARES_GRID[layer.op]
+        if layer.op in SHARES_GRID
         for name in layer.inputs
     ]
     family = dict(zip(index, components(len(index), links).tolist(), strict=True))
     samples: dict[int, list[Array]] = {}
     for layer, values in activations(graph, photos):
-        if not SHARES_GRID[layer.op]:
+        if layer.op not in SHARES_GRID:
             pixels = values.reshape(-1, values.shape[2])
             some = pixels[:: pixels.size // SAMPLES | 1]  # an odd step does not follow the image's columns
+            kept = np.concatenate([some, [pixels.min(0), pixels.max(0)]])
+            kept = np.clip(kept, *telling_range(graph, layer))
             samples.setdefault(family[layer.name], []).extend(
-                [some.flatten(), np.array([values.min(), values.max()])]
+                [kept[:-2].ravel(), np.array([kept.min(), kept.max()])]
             )
     grids = {number: best_grid(headroom * np.concatenate(parts)) for number, parts in samples.items()}
+    makers = Counter(family[layer.name] for layer in graph.layers if layer.op not in SHARES_GRID)
+    for layer in graph.layers:
+        if layer.op == "sigmoid" and makers[family[layer.name]] == 1:
+            grids[family[layer.name]] = SIGMOID_GRID
     grids[family[INPUT]] = Quant(1.0, graph[INPUT].offset - 128)  # the photo's own bytes
     return {name: grids[number] for name, number in family.items()}
 

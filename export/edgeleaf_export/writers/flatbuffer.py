@@ -16,6 +16,10 @@ OPS = {
     "CONV_2D": ("Conv2DOptions", 1, 3),
     "DEPTHWISE_CONV_2D": ("DepthwiseConv2DOptions", 1, 3),
     "DEQUANTIZE": ("DequantizeOptions", 3, 2),
+    "ELU": (None, 1, 1),
+    "GELU": ("GeluOptions", 1, 2),
+    "HARD_SWISH": ("HardSwishOptions", 1, 1),
+    "LOGISTIC": (None, 1, 2),
     "MAX_POOL_2D": ("Pool2DOptions", 1, 2),
     "MEAN": ("ReducerOptions", 1, 2),
     "MUL": ("MulOptions", 1, 2),
@@ -23,7 +27,10 @@ OPS = {
     "PADV2": ("PadV2Options", 1, 2),
     "QUANTIZE": ("QuantizeOptions", 1, 1),
     "RESHAPE": ("ReshapeOptions", 1, 1),
+    "RESIZE_BILINEAR": ("ResizeBilinearOptions", 3, 3),
+    "RESIZE_NEAREST_NEIGHBOR": ("ResizeNearestNeighborOptions", 1, 2),
     "SOFTMAX": ("SoftmaxOptions", 1, 2),
+    "TANH": (None, 1, 2),
 }
 
 
@@ -78,13 +85,13 @@ class Flatbuffer:
             opcodeIndex=self._codes.setdefault((name, version), len(self._codes)),
             inputs=inputs,
             outputs=[output],
-            builtinOptionsType=getattr(schema.BuiltinOptions, kind),
-            builtinOptions=getattr(schema, f"{kind}T")(**options),
+            builtinOptionsType=getattr(schema.BuiltinOptions, kind or "NONE"),
+            builtinOptions=getattr(schema, f"{kind}T")(**options) if kind else None,
         )
         self._operators.append(operator)
         return output
 
-    def finish(self, source: int, result: int, metadata: bytes | None) -> bytes:
+    def finish(self, sources: list[int], results: list[int], metadata: bytes | None) -> bytes:
         codes = [(getattr(schema.BuiltinOperator, name), version) for name, version in self._codes]
         model = schema.ModelT(
             version=3,
@@ -93,11 +100,11 @@ class Flatbuffer:
                 schema.OperatorCodeT(deprecatedBuiltinCode=min(code, 127), builtinCode=code, version=version)
                 for code, version in codes
             ],
-            subgraphs=[schema.SubGraphT(self.tensors, [source], [result], self._operators, "main")],
+            subgraphs=[schema.SubGraphT(self.tensors, sources, results, self._operators, "main")],
             metadata=[schema.MetadataT("TFLITE_METADATA", self._buffer(metadata))] if metadata else None,
             buffers=self._buffers,
         )
-        ends = [[schema.TensorMapT(self.tensors[index].name, index)] for index in (source, result)]
+        ends = [[schema.TensorMapT(self.tensors[at].name, at) for at in end] for end in (sources, results)]
         model.signatureDefs = [schema.SignatureDefT(*ends, signatureKey="serving_default")]
         builder = _SharingBuilder()
         builder.Finish(model.Pack(builder), b"TFL3")

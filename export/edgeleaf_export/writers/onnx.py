@@ -1,18 +1,22 @@
 """ONNX, with int8 layers as QuantizeLinear and DequantizeLinear pairs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from edgeleaf_export.graph import BOUNDS, INPUT, WEIGHTED, Array, Graph, Layer, Quant
+from edgeleaf_export.graph import BOUNDS, INPUT, MEASURES, WEIGHTED, Array, Graph, Layer, Quant
 from edgeleaf_runtime.engines import import_onnxruntime
 
 OPSET = 13  # the first with per-channel scales
 IR_VERSION = 7
-OUTPUT = "probabilities"
+OUTPUT, SECOND_OUTPUT = "probabilities", "familiarity"
+PLAIN = {"add": "Add", "mul": "Mul", "mean": "GlobalAveragePool"} | {
+    op: op.title() for op in ("sigmoid", "tanh", "elu", "erf", "softplus")
+}
 
 
 class _Writer:
@@ -22,7 +26,7 @@ class _Writer:
         self.constants: list[TensorProto] = []
         self.values: dict[str, str] = {}  # layer -> its output, as float
         self.codes: dict[str, str] = {}  # layer -> its output, as uint8
-        for layer in graph.layers:
+        for layer in (*graph.layers, *graph.familiarity):
             self.write(layer)
 
     def node(self, op: str, *inputs: str, output: str = "", **attributes: Any) -> str:
@@ -58,6 +62,11 @@ class _Writer:
         if layer.op == "input":
             self.photo(layer)
             return
+        if layer.op == "measures":
+            self.values[layer.name] = self.node("Unsqueeze", MEASURES, self.constant([2, 3], np.int64))
+            return
+        if layer.op == "max":
+            layer = replace(layer, op="maxpool", kernel=self.graph.shapes[layer.inputs[0]][:2])
         inputs = [self.read(name, layer.int8) for name in layer.inputs]
         window: dict[str, Any] = {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": layer.pads}
         if layer.is_affine and (not layer.int8 or self.for_openvino):
@@ -74,12 +83,32 @@ class _Writer:
         elif layer.op == "concat":
             value = self.node("Concat", *inputs, axis=1)
         else:
-            value = self.node({"add": "Add", "mul": "Mul", "mean": "GlobalAveragePool"}[layer.op], *inputs)
+            value = (
+                self.node(PLAIN[layer.op], *inputs) if layer.op in PLAIN else self.spelt_out(layer, inputs[0])
+            )
         if layer.activation == "relu":
             value = self.node("Relu", value)
         elif layer.activation:
             value = self.node("Clip", value, *map(self.constant, BOUNDS[layer.activation]))
         self.values[layer.name] = value
+
+    def spelt_out(self, layer: Layer, value: str) -> str:
+        height, width, channels = self.graph.shapes[layer.name]
+        if layer.op == "softmax":
+            return self.node("Softmax", value, axis=1)
+        if layer.op == "hardswish":
+            return self.node("Mul", value, self.node("HardSigmoid", value, alpha=1 / 6, beta=0.5))
+        if layer.op == "gelu":
+            erf = self.node("Erf", self.node("Div", value, self.constant(2**0.5)))
+            return self.node(
+                "Mul", self.node("Mul", value, self.node("Add", erf, self.constant(1))), self.constant(0.5)
+            )
+        if layer.op == "reshape":
+            shape = self.constant([1, height, width, channels], np.int64)
+            pixels = self.node("Reshape", self.node("Transpose", value, perm=(0, 2, 3, 1)), shape)
+            return self.node("Transpose", pixels, perm=(0, 3, 1, 2))
+        sizes = self.constant([1, channels, height, width], np.int64)
+        return self.node("Resize", value, "", "", sizes, mode="linear" if layer.op == "resize" else "nearest")
 
     def photo(self, layer: Layer) -> None:
         planes = self.node("Transpose", INPUT, perm=(0, 3, 1, 2))
@@ -110,9 +139,12 @@ class _Writer:
         ]
 
     def finish(self, outputs: dict[str, int]) -> bytes:
-        photo = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [1, *self.graph.shapes[INPUT]])
+        shapes = self.graph.shapes
+        sources = [helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [1, *shapes[INPUT]])]
+        if MEASURES in shapes and self.graph[MEASURES].op == "measures":
+            sources.append(helper.make_tensor_value_info(MEASURES, TensorProto.FLOAT, shapes[MEASURES][1:]))
         results = [helper.make_tensor_value_info(k, TensorProto.FLOAT, [1, n]) for k, n in outputs.items()]
-        body = helper.make_graph(self.nodes, "edgeleaf", [photo], results, self.constants)
+        body = helper.make_graph(self.nodes, "edgeleaf", sources, results, self.constants)
         opsets = [helper.make_opsetid("", OPSET)]
         model = helper.make_model(body, opset_imports=opsets, ir_version=IR_VERSION, producer_name="edgeleaf")
         data: bytes = model.SerializeToString()
@@ -123,7 +155,12 @@ def write_onnx(graph: Graph, half: bool = False, for_openvino: bool = False) -> 
     """`half` stores float weights as float16."""
     writer, last = _Writer(graph, half, for_openvino), graph.output.name
     writer.node("Softmax", writer.node("Flatten", writer.read(last, False)), output=OUTPUT)
-    return writer.finish({OUTPUT: graph.shapes[last][2]})
+    outputs = {OUTPUT: graph.shapes[last][2]}
+    if graph.familiarity:
+        outputs[
+            writer.node("Flatten", writer.read(graph.familiarity[-1].name, False), output=SECOND_OUTPUT)
+        ] = 1
+    return writer.finish(outputs)
 
 
 def probe_onnx(graph: Graph, names: Sequence[str]) -> bytes:

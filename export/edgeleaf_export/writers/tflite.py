@@ -1,4 +1,4 @@
-"""TFLite, using only the ops that XNNPACK runs, at versions that tflite-runtime 2.14 knows."""
+"""TFLite, using the ops that XNNPACK runs wherever it has one, at versions that tflite-runtime 2.14 knows."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,18 +6,37 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from edgeleaf_export.graph import INPUT, NO_PADS, WEIGHTED, Array, Graph, Layer, Quant, Shape, same_pads
+from edgeleaf_export.graph import (
+    FUNCTIONS,
+    INPUT,
+    MEASURES,
+    NO_PADS,
+    WEIGHTED,
+    Array,
+    Graph,
+    Layer,
+    Quant,
+    Shape,
+    same_pads,
+)
 from edgeleaf_export.writers.flatbuffer import Flatbuffer
 
 MAX_CONCAT = 4  # XNNPACK's limit
+FUNCTION_OPS = {
+    "sigmoid": "LOGISTIC",
+    "tanh": "TANH",
+    "elu": "ELU",
+    "hardswish": "HARD_SWISH",
+    "gelu": "GELU",
+}
 
 
 class _Writer:
     def __init__(self, graph: Graph, half: bool) -> None:
         self.graph, self.half, self.file = graph, half, Flatbuffer()
-        self.photo = self.file.tensor((1, *graph.shapes[INPUT]), np.uint8, scale=1.0, name=INPUT)
+        self.sources = [self.file.tensor((1, *graph.shapes[INPUT]), np.uint8, scale=1.0, name=INPUT)]
         self.written: dict[tuple[str, bool], int] = {}  # (layer, as int8) -> tensor
-        for layer in graph.layers:
+        for layer in (*graph.layers, *graph.familiarity):
             self.written[layer.name, layer.int8] = self.write(layer)
 
     def map(self, shape: Shape, quant: Quant | None) -> int:
@@ -44,6 +63,13 @@ class _Writer:
     def write(self, layer: Layer) -> int:
         if layer.op == "input":
             return self.input(layer)
+        if layer.op == "measures":
+            self.sources.append(
+                self.file.tensor((1, self.graph.shapes[MEASURES][2]), np.float32, name=MEASURES)
+            )
+            return self.reshape(self.sources[-1], self.result(layer))
+        if layer.op == "max":
+            layer = replace(layer, op="maxpool", kernel=self.graph.shapes[layer.inputs[0]][:2])
         inputs = [self.read(name, layer.int8) for name in layer.inputs]
         activation = getattr(schema.ActivationFunctionType, layer.activation.upper() or "NONE")
         fused = {"fusedActivationFunction": activation}
@@ -69,12 +95,28 @@ class _Writer:
             return self.pad(layer, inputs[0])
         if layer.op == "concat":
             return self.concat(layer, inputs)
+        if layer.op == "reshape":
+            return self.reshape(inputs[0], self.result(layer))
+        if layer.op in ("upsample", "resize"):
+            operands = [inputs[0], self.file.constant(np.array(self.graph.shapes[layer.name][:2], np.int32))]
+            if layer.op == "resize":
+                return self.file.op("RESIZE_BILINEAR", operands, self.result(layer), halfPixelCenters=True)
+            return self.file.op("RESIZE_NEAREST_NEIGHBOR", operands, self.result(layer))
+        if layer.op == "softmax":
+            return self.file.op("SOFTMAX", inputs, self.result(layer), beta=1.0)
+        if layer.op in FUNCTIONS:
+            return self.file.op(FUNCTION_OPS[layer.op], inputs, self.result(layer))
         return self.file.op(layer.op.upper(), inputs, self.result(layer), **fused)
+
+    def reshape(self, source: int, result: int) -> int:
+        shape = self.file.tensors[result].shape
+        operands = [source, self.file.constant(np.array(shape, np.int32))]
+        return self.file.op("RESHAPE", operands, result, newShape=shape)
 
     def input(self, layer: Layer) -> int:
         # By way of float, because XNNPACK takes these steps and leaves uint8 to int8 to a slower kernel.
         shape = self.graph.shapes[INPUT]
-        pixels = self.file.op("DEQUANTIZE", [self.photo], self.map(shape, None))
+        pixels = self.file.op("DEQUANTIZE", self.sources[:1], self.map(shape, None))
         if layer.offset:
             shift = self.file.constant(np.array([-layer.offset], np.float32))
             pixels = self.file.op("ADD", [pixels, shift], self.map(shape, None))
@@ -126,7 +168,14 @@ def write_tflite(graph: Graph, half: bool = False, metadata: bytes | None = None
     """`half` stores float weights as float16."""
     writer = _Writer(graph, half)
     file, shape = writer.file, [1, graph.shapes[graph.output.name][2]]
-    operands = [writer.read(graph.output.name, False), file.constant(np.array(shape, np.int32))]
-    logits = file.op("RESHAPE", operands, file.tensor(shape, np.float32), newShape=shape)
-    result = file.op("SOFTMAX", [logits], file.tensor(shape, np.float32, name="probabilities"), beta=1.0)
-    return file.finish(writer.photo, result, metadata)
+    logits = writer.reshape(writer.read(graph.output.name, False), file.tensor(shape, np.float32))
+    results = [file.op("SOFTMAX", [logits], file.tensor(shape, np.float32, name="probabilities"), beta=1.0)]
+    if graph.familiarity:
+        second = file.tensor((1, 1), np.float32, name="familiarity")
+        results.append(writer.reshape(writer.read(graph.familiarity[-1].name, False), second))
+    return file.finish(writer.sources, results, metadata)
+
+
+def beyond_tflite(graph: Graph) -> list[Layer]:
+    """The layers that TFLite has no op for."""
+    return [layer for layer in graph.layers if layer.op in FUNCTIONS and layer.op not in FUNCTION_OPS]
