@@ -1,34 +1,45 @@
-"""Keras 3 models, by way of tf2onnx."""
+"""Keras models that are in memory, by way of TensorFlow and ONNX."""
 
-import logging
+from collections.abc import Sequence
 from typing import Any
 
-import keras
 import numpy as np
+import onnx
 import tensorflow as tf
-import tf2onnx
 
 from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.importers import frozen
 from edgeleaf_export.importers.onnx import import_onnx
-from edgeleaf_export.running import logits, softmax
-from edgeleaf_runtime.errors import EdgeleafError
+from edgeleaf_export.importers.proof import compare
+from edgeleaf_export.importers.signature import Dims
+from edgeleaf_export.running import logits
+from edgeleaf_runtime.engines import measures
+from edgeleaf_runtime.quiet import quiet
 
-TOLERANCE = 1e-4
+
+def call(model: Any, inputs: Sequence[Any]) -> Any:
+    """The one output of a Keras 2 or 3 model, however the model packs its inputs and outputs."""
+    with tf.device("cpu"):  # a GPU computes float32 convolutions with fewer bits
+        tensors = [tf.convert_to_tensor(each) for each in inputs]
+        return tf.nest.flatten(model(tensors if len(tensors) > 1 else tensors[0], training=False))[0]
+
+
+def to_onnx(model: Any, shapes: Sequence[Dims], dtype: Any = "float32") -> onnx.ModelProto:
+    function = tf.function(lambda *inputs: call(model, inputs), autograph=False)
+    traced = function.get_concrete_function(*(tf.TensorSpec(shape, dtype) for shape in shapes)).graph
+    output, variables = traced.outputs[0].name, {id(each.handle): each for each in traced.variables}
+    values = {inner.op.name: variables.get(id(outer), outer).numpy() for outer, inner in traced.captures}
+    inputs = {tensor.name: shape for tensor, shape in zip(traced.inputs, shapes, strict=False)}
+    return frozen.to_onnx(frozen.flat(traced.as_graph_def(), output), inputs, output, values)
 
 
 def import_keras(model: Any, samples: Array) -> Graph:
-    """The graph of a model from 0-255 RGB to probabilities, proven to match it on the uint8 `samples`."""
-    logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
-    function = tf.function(lambda photo: model(photo, training=False), autograph=False)
-    signature = [tf.TensorSpec([1, *samples.shape[1:]], tf.float32, name="photo")]
-    proto, _ = tf2onnx.convert.from_function(function, signature, opset=17)
-    graph = import_onnx(proto)
-    with keras.device("cpu"):  # a GPU computes float32 convolutions with fewer bits
-        expected = keras.ops.convert_to_numpy(model(samples.astype(np.float32), training=False))
-    error = float(np.abs(softmax(logits(graph, samples)) - expected).max())
-    if not error <= TOLERANCE:
-        raise EdgeleafError(
-            f"The imported graph differs from the Keras model by {error:.2g} in probability, so nothing was "
-            "exported. Check that the model's weights are finite and that it ends in a softmax."
-        )
-    return graph
+    """The graph of a model that takes 0-255 RGB, proven to match it on the uint8 `samples`."""
+    inputs = [samples.astype(np.float32)]
+    if len(model.inputs) > 1:
+        inputs.append(np.concatenate([measures(photo[None]) for photo in samples]))
+    with quiet():
+        proto = to_onnx(model, [[1, *each.shape[1:]] for each in inputs])
+    imported = import_onnx(proto)
+    compare(imported, logits(imported.graph, samples), call(model, inputs).numpy())
+    return imported.graph

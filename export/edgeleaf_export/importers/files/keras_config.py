@@ -1,0 +1,130 @@
+"""Vet a Keras file's description of its layers, and mend what today's Keras would stumble over."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edgeleaf_export.importers.files import allowed
+from edgeleaf_export.importers.files.kinds import QUANTIZED, shown
+from edgeleaf_runtime.errors import InputError
+
+AS_SAVED_MODEL = 'load the model where it was made, and give the folder that model.export("folder") writes'
+FLOATS = re.compile(r"(mixed_)?b?float(16|32|64)")
+KERAS_MODULE = re.compile(r"(?:tf_)?keras(?:\.src)?\.((?:layers|models|engine)(?:\.\w+)*)|(?:tf_)?keras")
+PREPROCESSING_MODULE = re.compile(r"keras(?:\.src)?\.(applications\.\w+)")
+TRAINING_ONLY = ("_regularizer", "_constraint", "compile_config", "pruning_schedule")
+
+
+@dataclass(frozen=True)
+class Vetting:
+    path: Path
+    version: int  # of Keras: 2 or 3
+
+    def mended(self, value: Any, layer: str = "") -> Any:
+        """A copy that names nothing outside `allowed`. `layer` is the one that `value` belongs to."""
+        if isinstance(value, list):
+            return [self.mended(each, layer) for each in value]
+        if not isinstance(value, dict):
+            return value
+        if "class_name" in value:
+            config = value.get("config")
+            layer = shown(config.get("name", layer)) if isinstance(config, dict) else layer
+            if value["class_name"] == "Lambda":
+                return self._lambda(value, layer)
+            value = self._object(value, layer)
+        return {key: self._entry(key, each, layer) for key, each in value.items()}
+
+    def _entry(self, key: str, value: Any, layer: str) -> Any:
+        if key.endswith(TRAINING_ONLY):  # these may be custom, and no answer depends on them
+            return None
+        if key.endswith("_initializer"):
+            return "zeros"
+        if key == "training" and value is True:
+            return False
+        if key == "quantization_config" and value:
+            raise InputError(f"{self.path} {QUANTIZED}")
+        if key == "dtype" and value:
+            return self._dtype(value)
+        if (
+            key == "activation"
+            and value
+            and not (isinstance(value, dict) and value["class_name"] != "function")
+        ):
+            return self._activation(value["config"] if isinstance(value, dict) else value, layer)
+        if key == "output_layers" and self.version == 3 and isinstance(value, list) and len(value) == 1:
+            return self.mended(value[0], layer)  # early Keras 3 wrote a list, which the next layer refuses
+        return self.mended(value, layer)
+
+    def _dtype(self, value: Any) -> str:
+        name = value["config"].get("name", "") if isinstance(value, dict) else value
+        if not name or "_from_" in name or name.startswith("map_"):  # such as int8_from_float32
+            raise InputError(f"{self.path} {QUANTIZED}")
+        return "float32" if FLOATS.fullmatch(name) else str(name)
+
+    def _activation(self, name: str, layer: str) -> str:
+        name = name.removesuffix("_v2")  # as tf.nn.softmax calls itself
+        if name not in allowed.ACTIVATIONS:
+            raise _foreign(layer, f"the custom activation {name}")
+        return name
+
+    def _lambda(self, entry: dict[str, Any], layer: str) -> Any:
+        """Only one that names a preprocess_input of Keras's own, and so holds no code."""
+        function = entry["config"].get("function")
+        named = isinstance(function, dict) and function.get("config") == "preprocess_input"
+        home = PREPROCESSING_MODULE.fullmatch(str(function.get("module"))) if named else None
+        if not home or self.version != 3:
+            raise InputError(
+                f"Layer {layer} is a Lambda, which holds Python code, and edgeleaf runs no code from files. "
+                f"Replace it with Keras's own layers, such as Rescaling, or {AS_SAVED_MODEL}."
+            )
+        function = {"class_name": "function", "module": f"keras.{home[1]}", "config": "preprocess_input"}
+        config = {"name": entry["config"]["name"], "function": {**function, "registered_name": None}}
+        mended = self.mended({**entry, "class_name": "Identity", "config": {}}, layer)
+        return {**mended, "class_name": "Lambda", "config": config}
+
+    def _object(self, entry: dict[str, Any], layer: str) -> dict[str, Any]:
+        kind, config = entry["class_name"].rpartition(">")[2], entry.get("config")
+        if kind.startswith("Quantize"):
+            raise InputError(f"{self.path} {QUANTIZED}")
+        if kind in allowed.VALUES:
+            return {**{key: entry[key] for key in entry.keys() - {"module"}}, "class_name": kind}
+        if kind in allowed.STAND_INS:
+            home = {"module": None, "registered_name": kind} if "module" in entry else {}
+            return {**entry, "class_name": kind, **home}
+        if module := self._operation_module(entry):
+            return {**entry, "module": module, "registered_name": kind}
+        if kind in allowed.FUNCTION_LAYERS:
+            if config["function"].removeprefix("compat.v1.") not in allowed.FUNCTIONS:  # type: ignore[index]
+                raise _foreign(layer, f"the function tf.{config['function']}")  # type: ignore[index]
+        elif kind == "TensorFlowOpLayer":
+            if config["node_def"]["op"] not in allowed.GRAPH_OPS - {"RestoreV2"}:  # type: ignore[index]
+                raise _foreign(layer, f"the TensorFlow op {config['node_def']['op']}")  # type: ignore[index]
+        elif entry["class_name"] not in allowed.LAYERS | allowed.MODELS:
+            raise _foreign(layer, f"the class {kind}")
+        if kind == "DepthwiseConv2D":  # some versions wrote this, and none reads it
+            entry = {**entry, "config": {key: each for key, each in config.items() if key != "groups"}}  # type: ignore[union-attr]
+        return {**entry, "module": self._module(entry, layer)} if "module" in entry else entry
+
+    def _operation_module(self, entry: dict[str, Any]) -> str | None:
+        """An .h5 file omits an operation's module. Unlike the Add layer, an Add has no `trainable`."""
+        if self.version == 3 and "trainable" not in (entry.get("config") or {}):
+            for module, names in allowed.OPERATIONS.items():
+                if entry["class_name"] in names:
+                    return module
+        return None
+
+    def _module(self, entry: dict[str, Any], layer: str) -> str:
+        home = KERAS_MODULE.fullmatch(str(entry["module"]))
+        if not home:
+            raise _foreign(layer, f"a custom class named {entry['class_name']}")
+        # Keras 2's inner modules have moved twice. The public ones have kept their names.
+        moved = self.version == 2 and "." in (home[1] or "")
+        return f"tf_keras.src.{home[1]}" if moved else home[0]
+
+
+def _foreign(layer: str, what: str) -> InputError:
+    return InputError(
+        f"Layer {layer} uses {shown(what)}, which edgeleaf does not load: it runs no code but Keras's "
+        f"standard image layers. Replace the layer, or {AS_SAVED_MODEL}."
+    )

@@ -1,0 +1,136 @@
+"""ONNX files, and the weights that they keep in files beside them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnx.version_converter
+from onnx import TensorProto, numpy_helper
+
+from edgeleaf_export.importers.files.kinds import QUANTIZED, check_download, check_size, shown
+from edgeleaf_export.importers.proof import Original, in_batches
+from edgeleaf_export.importers.signature import Dims, check_signature
+from edgeleaf_runtime.engines import onnxruntime_session
+from edgeleaf_runtime.errors import InputError
+
+OLDEST_OPSET = 11
+STANDARD = ("", "ai.onnx")  # domains
+INTEGER_OPS = (
+    "Quantize",
+    "Dequantize",
+    "DynamicQuantize",
+    "QLinear",
+    "QGemm",
+    "ConvInteger",
+    "MatMulInteger",
+)
+OTHER_FLOATS = (TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Where a tensor's bytes are."""
+
+    tensor: TensorProto
+    file: Path
+    offset: int
+    length: int
+
+
+@dataclass(frozen=True)
+class OnnxFile:
+    proto: onnx.ModelProto
+    pieces: list[Piece]
+
+    @classmethod
+    def read(cls, path: Path) -> "OnnxFile":
+        proto = onnx.load_model_from_string(path.read_bytes())
+        if not proto.graph.node or not proto.opset_import:
+            raise ValueError("it holds no whole ONNX graph")
+        if any(node.op_type.startswith(INTEGER_OPS) for node in _all(proto, onnx.NodeProto)):
+            raise InputError(f"{path} {QUANTIZED}")
+        tensors = _all(proto, TensorProto)
+        pieces = [_piece(each, path) for each in tensors if each.data_location == TensorProto.EXTERNAL]
+        check_size(path, path.stat().st_size + sum(piece.length for piece in pieces))
+        check_signature(
+            *({shown(v.name): _dims(v) for v in each} for each in (_inputs(proto), proto.graph.output))
+        )
+        return cls(proto, pieces)
+
+    def open(self) -> Original:
+        proto = self.proto
+        for piece in self.pieces:
+            piece.tensor.raw_data = np.fromfile(
+                piece.file, np.uint8, piece.length, offset=piece.offset
+            ).tobytes()
+            piece.tensor.ClearField("data_location")
+            piece.tensor.ClearField("external_data")
+        _to_float32(proto)
+        if min(each.version for each in proto.opset_import if each.domain in STANDARD) < OLDEST_OPSET:
+            proto = onnx.version_converter.convert_version(proto, OLDEST_OPSET)
+        photo = _inputs(proto)[0]
+        # Started only once the importer has accepted every op.
+        session = cache(lambda: onnxruntime_session(proto.SerializeToString(), threads=1))
+        run = in_batches(lambda photos: session().run(None, {photo.name: photos})[0], _dims(photo)[0] or 1)
+        return Original(proto, run, onnx.helper.tensor_dtype_to_np_dtype(photo.type.tensor_type.elem_type))
+
+
+def _all(message: Any, kind: type[Any]) -> Iterator[Any]:
+    """Every message of this kind, however deep: subgraphs and attributes hold tensors too."""
+    if isinstance(message, kind):
+        yield message
+    if not isinstance(message, TensorProto):  # listing its fields would copy the weights
+        for field, value in message.ListFields():
+            if field.message_type:
+                for child in value if field.is_repeated else [value]:
+                    yield from _all(child, kind)
+
+
+def _inputs(proto: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
+    """Old exporters list the weights as inputs too."""
+    weights = {each.name for each in proto.graph.initializer}
+    return [each for each in proto.graph.input if each.name not in weights]
+
+
+def _dims(value: onnx.ValueInfoProto) -> Dims:
+    return [each.dim_value if each.dim_value > 0 else None for each in value.type.tensor_type.shape.dim]
+
+
+def _piece(tensor: TensorProto, model: Path) -> Piece:
+    entries = {entry.key: entry.value for entry in tensor.external_data}
+    name, folder = entries["location"], model.parent.resolve()
+    file = (folder / name).resolve()
+    if not file.is_relative_to(folder):
+        raise InputError(
+            f"{model} takes weights from {shown(name)}, which leads outside its folder. Put the weights file "
+            "itself, and not a link, beside the model."
+        )
+    if not file.is_file():
+        raise InputError(
+            f"{model} keeps its weights in {shown(name)}, which is missing. Put it beside the model."
+        )
+    check_download(file)
+    offset, size = int(entries.get("offset", 0)), file.stat().st_size
+    length = int(entries.get("length", size - offset))
+    if not 0 <= offset <= offset + length <= size:
+        raise ValueError(f"{name} ends before its weights do")
+    return Piece(tensor, file, offset, length)
+
+
+def _to_float32(proto: onnx.ModelProto) -> None:
+    """Half precision is too coarse to calibrate from, or to compare with."""
+    for tensor in _all(proto, TensorProto):
+        if tensor.data_type in OTHER_FLOATS:
+            tensor.CopyFrom(
+                numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float32), tensor.name)
+            )
+    for declared in _all(proto, onnx.TypeProto.Tensor):
+        if declared.elem_type in OTHER_FLOATS:
+            declared.elem_type = TensorProto.FLOAT
+    for attribute in _all(proto, onnx.AttributeProto):
+        if attribute.name == "to" and attribute.i in OTHER_FLOATS:
+            attribute.i = TensorProto.FLOAT

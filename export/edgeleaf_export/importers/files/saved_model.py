@@ -1,0 +1,116 @@
+"""SavedModel folders, through the graph of their signature.
+
+tf.saved_model.load would run the folder's initialisers, and stops at some optimizers' slots. Here only two
+things run, and only once their ops are vetted: restoring the variables, and the signature itself.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+from edgeleaf_export.importers import frozen
+from edgeleaf_export.importers.files.allowed import GRAPH_OPS
+from edgeleaf_export.importers.files.kinds import GRAPH, QUANTIZED, shown
+from edgeleaf_export.importers.proof import Original, in_batches
+from edgeleaf_export.importers.signature import Dims, Size, check_signature, filled
+from edgeleaf_runtime.errors import InputError
+
+VARIABLES = ("VarHandleOp", "VariableV2")
+
+
+def open_saved_model(folder: Path, size: Size | None) -> Original:
+    metas = SavedModel.FromString((folder / GRAPH).read_bytes()).meta_graphs
+    meta = max(metas, key=lambda each: "serve" in each.meta_info_def.tags)
+    signature = _signature(meta, folder)
+    (photo,), (scores,) = signature.inputs.values(), signature.outputs.values()
+    restore = [meta.saver_def.restore_op_name] if meta.saver_def.restore_op_name else []
+    graph = _vetted(frozen.needed(meta.graph_def, [photo.name, scores.name, *restore]), folder)
+    check_signature(_shapes(signature.inputs), _shapes(signature.outputs))
+    flat = frozen.flat(frozen.needed(graph, [scores.name]), scores.name)
+    shape = filled(_shapes(signature.inputs).popitem()[1], size)
+    loaded = frozen.loaded(graph)
+    with loaded.as_default():
+        reads = {node.name: _read(loaded, node) for node in flat.node if node.op in VARIABLES}
+    session = tf.compat.v1.Session(graph=loaded, config=_plain_cpu())
+    if reads:
+        if not (folder / "variables/variables.index").is_file():
+            raise InputError(f"{folder} lacks its weights. Put the model's variables folder beside {GRAPH}.")
+        session.run(restore, {meta.saver_def.filename_tensor_name: ""})
+    run = in_batches(lambda photos: session.run(scores.name, {photo.name: photos}), shape[0] or 1)
+    dtype = np.dtype(tf.as_dtype(photo.dtype).name)
+    if all(shape):
+        run(np.zeros(np.array(shape), dtype))  # pruning wrappers apply their masks as they run
+    return Original(frozen.to_onnx(flat, {photo.name: shape}, scores.name, session.run(reads)), run, dtype)
+
+
+def _signature(meta: Any, folder: Path) -> Any:
+    names = sorted(name for name in meta.signature_def if not name.startswith("__"))
+    if not names:
+        raise InputError(f'{folder} has no signature to call. Save it with model.export("folder").')
+    signature = meta.signature_def["serving_default" if "serving_default" in names else names[0]]
+    if len(signature.inputs) != 1 or len(signature.outputs) != 1:
+        check_signature(_shapes(signature.inputs), _shapes(signature.outputs))
+    return signature
+
+
+def _shapes(tensors: Any) -> dict[str, Dims]:
+    sizes = {name: [each.size for each in tensors[name].tensor_shape.dim] for name in sorted(tensors)}
+    return {shown(name): [size if size > 0 else None for size in each] for name, each in sizes.items()}
+
+
+def _vetted(graph: Any, folder: Path) -> Any:
+    """With only the functions that it calls, and restoring from no checkpoint but the folder's own."""
+    library = {function.signature.name: function for function in graph.library.function}
+    vetted = tf.compat.v1.GraphDef(node=graph.node, versions=graph.versions)
+    checkpoint = tf.make_tensor_proto(bytes(folder.absolute() / "variables/variables"))
+    bodies = [(vetted.node, "")]
+    for nodes, port in bodies:  # grows as calls are found
+        for node in list(nodes):
+            _check_op(node, folder)
+            frozen.forget_hints(node)
+            if node.op == "RestoreV2":
+                path = nodes.add(name=f"{node.name}/own_checkpoint", op="Const")
+                path.attr["dtype"].type = checkpoint.dtype
+                path.attr["value"].tensor.CopyFrom(checkpoint)
+                node.input[0] = path.name + port
+            for name in _called(node):
+                if name in library:
+                    function = vetted.library.function.add()
+                    function.CopyFrom(library.pop(name))
+                    function.ClearField("arg_attr")
+                    frozen.forget_hints(function)
+                    bodies.append((function.node_def, ":output:0"))
+    return vetted
+
+
+def _called(node: Any) -> Iterator[str]:
+    for value in node.attr.values():
+        yield from (function.name for function in (value.func, *value.list.func) if function.name)
+
+
+def _check_op(node: Any, folder: Path) -> None:
+    if "Quant" in node.op:
+        raise InputError(f"{folder} {QUANTIZED}")
+    if node.op not in GRAPH_OPS:
+        raise InputError(
+            f"{folder} uses the TensorFlow op {shown(node.op)} at {shown(node.name)}, and edgeleaf runs only "
+            "ops that compute on pixels. Save the model without it, or give it as a .keras or .h5 file."
+        )
+
+
+def _read(graph: Any, node: Any) -> Any:
+    variable = graph.get_tensor_by_name(f"{node.name}:0")
+    if node.op == "VariableV2":
+        return variable
+    return tf.raw_ops.ReadVariableOp(resource=variable, dtype=node.attr["dtype"].type)
+
+
+def _plain_cpu() -> Any:
+    """A GPU computes with fewer bits, and optimizing takes longer than the few runs it would speed up."""
+    config = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    return config
