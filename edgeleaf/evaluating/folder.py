@@ -4,6 +4,7 @@ import base64
 import csv
 import io
 import json
+import os
 import re
 import tempfile
 from collections.abc import Sequence
@@ -26,8 +27,11 @@ _WRITTEN = re.compile(rf"evaluation\.(json|html|csv)|({'|'.join(TITLES)})(-[0-9]
 
 def earlier_files(folder: Path) -> list[Path]:
     """Those that a new evaluation replaces. Refuses a folder where they might be someone else's."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give --out a folder.")
+    nearest = next(each for each in (folder, *folder.parents) if each.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. Give --out a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write in {nearest}. Choose another --out, or pass --no-files.")
     found = sorted(path for path in folder.glob("*") if _WRITTEN.fullmatch(path.name))
     if found and not ((folder / JSON).is_file() and b'"evaluation_format"' in (folder / JSON).read_bytes()):
         raise InputError(

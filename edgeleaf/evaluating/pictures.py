@@ -26,7 +26,9 @@ def pictures(done: Run, photos: Mapping[str, Photo]) -> dict[str, bytes]:
     if done.evaluated.scores.macro.auc is not None:
         drawn["roc"] = png(partial(_curves, done), 6.4, 5.6)
     if shown := min(len(done.evaluated.mistakes), MOST_MISTAKES):
-        drawn["mistakes"] = png(partial(_mistakes, done, photos), 2.6 * ACROSS, 0.4 + 3 * -(-shown // ACROSS))
+        drawn["mistakes"] = png(
+            partial(_mistakes, done, photos), 2.6 * ACROSS, 0.6 + 3.1 * -(-shown // ACROSS)
+        )
     return drawn
 
 

@@ -39,7 +39,9 @@ def inspect_package(path: Path) -> PackageInspection:
     if report is None:
         notes.append(f"This copy has no readable {REPORT}, so the export's figures are not shown.")
     if not benches and path.is_dir():
-        notes.append(f"To list a device's figures here: edgeleaf bench {path} --out {path / 'bench.json'}")
+        notes.append(
+            "A result of edgeleaf bench --out FILE.json is listed here if the file is in the package."
+        )
     intact = {each.name for each in files if each.state == INTACT}
     return PackageInspection(
         path, package.manifest, files, list(_places(package.manifest, intact)), report, benches, notes

@@ -11,6 +11,7 @@ from edgeleaf.photos.wording import count, some
 from edgeleaf_runtime.manifest import Resize
 
 SAMPLE_PAIRS = 3
+LATER_KEYS: dict[str, object] = {"trust": {}}  # what stands in for them in an earlier report
 
 
 def photos_parts(result: PhotosInspection) -> Iterator[Table | list[str]]:
@@ -82,7 +83,7 @@ def _exported(result: PackageInspection) -> Iterator[Table | list[str]]:
     if result.report is None:
         return
     try:
-        report = TypeAdapter(Report).validate_python(result.report)  # keys that it does not know are ignored
+        report = TypeAdapter(Report).validate_python(LATER_KEYS | result.report)  # it ignores unknown keys
     except ValidationError:
         report = None
     if report and report.engines:

@@ -1,0 +1,116 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+
+import edgeleaf
+from edgeleaf.evaluating import tables
+from edgeleaf.models.trained import Card, Trained
+from edgeleaf.photos.marks import MARKS, photo_marks
+from edgeleaf.photos.photoset import check_photos
+from edgeleaf_runtime import Classifier, InputError
+from edgeleaf_runtime.manifest import Resize
+from tiny import LABELS, SIDE, leaf
+
+
+def changed(package, **keys):
+    copy = Path(shutil.copytree(package, "changed"))
+    manifest = json.loads((copy / "manifest.json").read_text())
+    (copy / "manifest.json").write_text(json.dumps(manifest | keys))
+    return copy
+
+
+def test_a_package_gets_its_table_and_files_without_tensorflow(command, tiny_package, tiny_photos):
+    photos = Path(shutil.copytree(tiny_photos, "photos"))
+    shutil.copy(photos / "train/healthy/0.png", photos / "test/healthy/leaked.png")
+    leaf("rust", 77).save(photos / "test/healthy/$mis_{filed$.png")
+    done = command("evaluate", tiny_package, "--data", photos)
+    assert (done.returncode, done.stderr) == (0, f"Scoring {tiny_package} on 26 photos\n")
+    assert "Leak: of 26 test photos" in done.stdout
+    assert "Weighted average" in done.stdout
+
+    folder = Path("evaluations/tiny")
+    names = "confusion.png evaluation.csv evaluation.html evaluation.json mistakes.png roc.png"
+    assert sorted(path.name for path in folder.iterdir()) == names.split()
+    (model,) = json.loads((folder / "evaluation.json").read_text())["models"]
+    classifier, tested = Classifier(tiny_package), list(photos.glob("test/*/*"))
+    wrong = {str(path) for path in tested if classifier.predict(path).label != path.parent.name}
+    assert {each["photo"] for each in model["mistakes"]} == wrong
+    assert "photos/test/healthy/$mis_{filed$.png" in wrong
+    assert model["scores"]["accuracy"] == pytest.approx(100 - 100 * len(wrong) / 26)
+
+
+def test_a_model_and_a_package_share_one_table(tiny_package, tiny_photos):
+    photo = keras.Input((SIDE, SIDE, 3))
+    dense = keras.layers.Dense(3, "softmax")
+    model = keras.Model(photo, dense(keras.layers.GlobalAveragePooling2D()(photo)))
+    dense.set_weights([np.array([[0.1, 0, 0], [0, 0.1, 0], [0, 0, 0]]), np.zeros(3)])  # red is "rust"
+    card = Card("m", "Colours", LABELS[::-1], Resize(SIDE, SIDE), "", {"seconds_per_epoch": 2.5})
+    Trained(model, card).save(Path("m.keras"))
+    package = changed(tiny_package, provenance={"source": {"seconds_per_epoch": 7}})
+
+    result = edgeleaf.evaluate([package, "m.keras"], tiny_photos, split="val", out="both")
+    first, second = result.models
+    assert (result.photos, second.scores.accuracy) == (60, pytest.approx(200 / 3))
+    assert second.drop.points == pytest.approx(first.scores.accuracy - 200 / 3)
+    assert second.scores.classes["blight"].precision is None
+    assert "m.keras never answered blight" in " ".join(result.notes)
+    assert ["Seconds per epoch", "7.00", "2.50"] in tables.comparison(result)[1]
+    assert ["blight", "20", "n/a", "0.00"] in [row[:4] for row in tables.class_table(second)[1]]
+    assert Path("both/confusion-2.png").exists()
+
+    Path("both/mine.txt").touch()
+    edgeleaf.evaluate(package, tiny_photos, out="both")
+    assert not list(Path("both").glob("*-2.png"))
+    assert Path("both/mine.txt").exists()
+
+
+def test_some_classes_only_and_names_that_stay_text(tiny_package, tiny_photos):
+    labels = ["=1+<b>$", "_healthy $x^$", "rust"]
+    for old, new in zip(LABELS[:2], labels, strict=False):
+        shutil.copytree(tiny_photos / "val" / old, Path("test", new))
+    result = edgeleaf.evaluate(changed(tiny_package, labels=labels) / ".", "test", out="out")
+    assert result.photos == result.models[0].scores.macro.photos == 40
+    assert "There are no photos of rust" in " ".join(result.notes)
+    assert "<b>" not in Path("out/evaluation.html").read_text()
+    with Path("out/evaluation.csv").open() as file:
+        assert next(csv.DictReader(file))["class"] == "'=1+<b>$"
+
+
+def test_a_set_without_splits_is_scored_whole_unless_it_was_trained_on(tiny_package, tiny_photos):
+    def scored(package, **options):
+        return edgeleaf.evaluate(package, tiny_photos / "train", files=False, **options)
+
+    marks = photo_marks(check_photos(tiny_photos / "train").photos)
+    package = changed(tiny_package, provenance={MARKS: marks})
+    assert scored(package).photos == 12
+    everything = scored(package, split="all")
+    assert everything.photos == 72
+    assert "may include training photos" in " ".join(everything.notes)
+    assert edgeleaf.evaluate(package, tiny_photos / "val", files=False).photos == 60
+    assert not Path("evaluations").exists()
+
+
+def test_mistakes_are_named(tiny_package, tiny_photos):
+    Path("taken").mkdir()
+    Path("taken/roc.png").write_text("mine")
+    shutil.copytree(tiny_photos / "test", "only/test")
+    for model, options, message in [
+        ("absent", {}, "No model or package at absent"),
+        ([], {}, "nothing to evaluate"),
+        (tiny_package, {"split": "dev"}, "Unknown split"),
+        (tiny_package, {"engine": "tvm"}, "Unknown engine"),
+        ("mdcn", {"engine": "litert"}, "--engine is for packages"),
+        (tiny_package, {"scale": "0-1"}, "its own labels and preprocessing"),
+        (tiny_package, {"out": "taken"}, "was not written by edgeleaf"),
+        (tiny_package, {"out": "taken/roc.png"}, "is a file"),
+        (tiny_package, {"data": "only", "split": "train"}, "has no train photos"),
+        (changed(tiny_package, labels=["a", "b", "c"]), {}, "are not the model's"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            edgeleaf.evaluate(model, **{"data": tiny_photos, **options})
+    assert not Path("evaluations").exists()
