@@ -14,4 +14,4 @@ with Picamera2() as camera, contextlib.suppress(KeyboardInterrupt):
     camera.start()
     while True:
         result = classifier.predict(camera.capture_array())
-        print("not sure" if result.unsure else f"{result.label} {result.confidence:.0%}")
+        print(f"not sure: {result.reason}" if result.unsure else f"{result.label} {result.confidence:.0%}")

@@ -15,12 +15,26 @@ def predict(
         typer.Option(help="litert, openvino, onnxruntime or reference. Default: the best one installed."),
     ] = None,
     threads: Annotated[int, typer.Option(help="Threads for each inference.")] = 1,
+    together: Annotated[
+        bool, typer.Option("--together", help="The photos show one plant: give one answer.")
+    ] = False,
     json: JsonFlag = False,
 ) -> None:
     """Classify photos with a package."""
     from edgeleaf.commands.predict import predict
-    from edgeleaf_runtime import InputError
+    from edgeleaf_runtime import InputError, Prediction
 
+    def cells(answer: Prediction) -> tuple[str, str]:
+        doubt = f" (unsure: {answer.reason})" if answer.unsure else ""
+        return answer.label, f"{answer.confidence:.1%}{doubt}"
+
+    if together:
+        plant = predict(package, photos, engine=engine, threads=threads, together=True)
+        if json:
+            print_json(asdict(plant))
+        else:
+            print_table(("Label", "Confidence"), [cells(plant)])
+        return
     answers = predict(package, photos, engine=engine, threads=threads)
     read = {path: answer for path, answer in answers.items() if not isinstance(answer, InputError)}
     if json:
@@ -31,13 +45,7 @@ def predict(
             ]
         )
     elif read:
-        print_table(
-            ("Photo", "Label", "Confidence"),
-            (
-                (str(path), answer.label, f"{answer.confidence:.1%}{' (unsure)' if answer.unsure else ''}")
-                for path, answer in read.items()
-            ),
-        )
+        print_table(("Photo", "Label", "Confidence"), ((str(path), *cells(read[path])) for path in read))
     if errors := [str(answer) for path, answer in answers.items() if path not in read]:
         count = f"{len(errors)} of {len(answers)} photos cannot be read.\n" if len(answers) > 1 else ""
         raise InputError(count + "\n".join(errors))

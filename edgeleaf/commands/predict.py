@@ -2,18 +2,51 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal, overload
 
 from edgeleaf.commands.paths import StrPath, path_list
 from edgeleaf.photos import find_photos
 from edgeleaf_runtime import Classifier, InputError, Prediction
 
 
+@overload
 def predict(
-    package: StrPath, photos: StrPath | Sequence[StrPath], *, engine: str | None = None, threads: int = 1
-) -> dict[Path, Prediction | InputError]:
-    """Each photo's answer, or why it cannot be read: one broken file does not cost a folder its answers."""
+    package: StrPath,
+    photos: StrPath | Sequence[StrPath],
+    *,
+    engine: str | None = None,
+    threads: int = 1,
+    together: Literal[False] = False,
+) -> dict[Path, Prediction | InputError]: ...
+
+
+@overload
+def predict(
+    package: StrPath,
+    photos: StrPath | Sequence[StrPath],
+    *,
+    engine: str | None = None,
+    threads: int = 1,
+    together: Literal[True],
+) -> Prediction: ...
+
+
+def predict(
+    package: StrPath,
+    photos: StrPath | Sequence[StrPath],
+    *,
+    engine: str | None = None,
+    threads: int = 1,
+    together: bool = False,
+) -> dict[Path, Prediction | InputError] | Prediction:
+    """Each photo's answer, or why it cannot be read: one broken file does not cost a folder its answers.
+
+    With `together`, one answer for them all. An unreadable photo then raises: it may be the diseased leaf.
+    """
     classifier = Classifier(package, engine, threads)
     paths = [path for each in path_list(photos) for path in _photos_at(each)]
+    if together:
+        return classifier.predict_together(paths)
     return dict(zip(paths, classifier.predict_many(paths, return_errors=True), strict=True))
 
 

@@ -5,26 +5,16 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import overload
 
 from edgeleaf_runtime import engines
+from edgeleaf_runtime.answers import Prediction, answer, combine, fault_in
 from edgeleaf_runtime.errors import InputError
-from edgeleaf_runtime.manifest import damaged
+from edgeleaf_runtime.manifest import Resize, damaged
 from edgeleaf_runtime.package import Package
 from edgeleaf_runtime.parallel import in_order, usable_cores
 from edgeleaf_runtime.photo import PhotoLike, prepare
-
-UNSURE_BELOW = 0.5  # the top class is then less likely than the others together
-
-
-@dataclass(frozen=True)
-class Prediction:
-    label: str
-    confidence: float
-    probabilities: dict[str, float]
-    unsure: bool
 
 
 class Classifier:
@@ -41,30 +31,46 @@ class Classifier:
         self.engine = engines.best_engine(self.package, reference) if reference or not engine else engine
         self.labels = manifest.labels
         self.input = manifest.reference_input if reference else manifest.input
+        self._limits = manifest.unsure
+        # The thresholds hold at the package's input size, which the reference's may exceed.
+        self._judged_at = Resize(manifest.input.height, manifest.input.width) if reference else None
         self._load = engines.loader(self.package, self.engine, threads, reference)
         # An engine serves one caller at a time, so callers that overlap each get a copy, up to one a core.
         self._most_copies = max(1, usable_cores() // threads)
-        self._idle: SimpleQueue[engines.Run] = SimpleQueue()
+        self._idle: SimpleQueue[engines.Model] = SimpleQueue()
         self._idle.put(self._load())
         self._copies = 1
         self._borrowing = threading.Lock()
 
     def predict(self, photo: PhotoLike) -> Prediction:
         """Classify a path, bytes, a Pillow image or a uint8 RGB array."""
-        batch = prepare(photo, self.input)[None]
+        pixels = prepare(photo, self.input)
         run = self._borrow()
         try:
-            values = run(batch).tolist()
+            outputs = run(pixels[None])
         except Exception as error:  # the engines share no error class
             cause = f"its model does not run on a {self.input.width}x{self.input.height} photo"
             raise damaged(str(self.package.path), cause) from error
         finally:
             self._idle.put(run)
+        (values,) = outputs[0].tolist()
         if len(values) != len(self.labels):
             raise damaged(str(self.package.path), f"{len(self.labels)} labels for {len(values)} classes")
-        confidence = max(values)
-        label = self.labels[values.index(confidence)]
-        return Prediction(label, confidence, dict(zip(self.labels, values)), confidence < UNSURE_BELOW)
+        familiarity = outputs[1].item() if len(outputs) > 1 else None
+        if self._judged_at:
+            pixels = prepare(pixels, self._judged_at)
+        fault = fault_in(pixels, familiarity, self._limits)
+        return answer(self.labels, values, familiarity, fault, self._limits)
+
+    def predict_together(self, photos: Iterable[PhotoLike]) -> Prediction:
+        """One answer for several photos of one plant.
+
+        Photos that cannot be trusted are left out, and one clearly diseased leaf outweighs healthy ones.
+        """
+        leaves = list(self.predict_many(photos))
+        if not leaves:
+            raise InputError("predict_together was given no photos. Give at least one.")
+        return combine(leaves, self._limits)
 
     @overload
     def predict_many(self, photos: Iterable[PhotoLike]) -> Iterator[Prediction]: ...
@@ -81,12 +87,12 @@ class Classifier:
 
         With `return_errors`, an unreadable photo yields its error instead of ending the run.
         """
-        if isinstance(photos, (str, bytes, os.PathLike)):
-            raise InputError("predict_many takes a list of photos. For one photo, call predict.")
-        for answer in in_order(self._answer, photos, usable_cores()):
-            if isinstance(answer, InputError) and not return_errors:
-                raise answer
-            yield answer
+        if isinstance(photos, (str, bytes, os.PathLike)) or not isinstance(photos, Iterable):
+            raise InputError("Give a list of photos here. For one photo, call predict.")
+        for found in in_order(self._answer, photos, usable_cores()):
+            if isinstance(found, InputError) and not return_errors:
+                raise found
+            yield found
 
     def _answer(self, photo: PhotoLike) -> Prediction | InputError:
         try:
@@ -94,7 +100,7 @@ class Classifier:
         except InputError as error:
             return error
 
-    def _borrow(self) -> engines.Run:
+    def _borrow(self) -> engines.Model:
         with self._borrowing:
             if self._idle.empty() and self._copies < self._most_copies:
                 run = self._load()

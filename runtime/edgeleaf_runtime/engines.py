@@ -1,4 +1,4 @@
-"""The inference engines, each behind one call: a uint8 [1, H, W, 3] batch in, probabilities out."""
+"""The inference engines, each behind one call: a uint8 [1, H, W, 3] batch in, the outputs out."""
 
 from __future__ import annotations
 
@@ -18,7 +18,13 @@ from edgeleaf_runtime.package import Package
 from edgeleaf_runtime.photo import Pixels
 from edgeleaf_runtime.quiet import quiet
 
-Run = Callable[[Pixels], NDArray[np.float32]]  # returns a new [classes] array; one caller at a time
+# Both return new arrays, and serve one caller at a time.
+Model = Callable[[Pixels], list[NDArray[np.float32]]]  # probabilities [1, classes], then any familiarity
+Run = Callable[[Pixels], NDArray[np.float32]]  # only the probabilities, [classes]
+
+
+def probabilities_of(model: Model) -> Run:
+    return lambda batch: model(batch)[0][0]
 
 
 def _installed(module: str) -> bool:
@@ -69,46 +75,46 @@ def measures(batch: Pixels) -> Any:
     return importlib.import_module("edgeleaf_runtime.handmade").measures(batch[0])[None]
 
 
-def _litert(files: Sequence[bytes], threads: int) -> Run:
+def _litert(files: Sequence[bytes], threads: int) -> Model:
     interpreter = litert_interpreter(files[0], threads)
     photo, *others = (each["index"] for each in interpreter.get_input_details())
-    probabilities = interpreter.get_output_details()[0]["index"]
+    outputs = [each["index"] for each in interpreter.get_output_details()]
 
     def run(batch: Pixels) -> Any:
         interpreter.set_tensor(photo, batch)
         if others:
             interpreter.set_tensor(others[0], measures(batch))
         interpreter.invoke()
-        return interpreter.get_tensor(probabilities)[0]
+        return [interpreter.get_tensor(index) for index in outputs]
 
     return run
 
 
-def _openvino(files: Sequence[bytes], threads: int) -> Run:
+def _openvino(files: Sequence[bytes], threads: int) -> Model:
     core = import_openvino().Core()
     # Left alone, OpenVINO computes float layers in bfloat16 where the processor has it.
     settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
     settings["ENABLE_CPU_PINNING"] = False  # or every one-thread model lands on the same core
-    return openvino_runner(core.compile_model(core.read_model(*files), "CPU", settings))
+    return openvino_model(core.compile_model(core.read_model(*files), "CPU", settings))
 
 
-def openvino_runner(compiled: Any) -> Run:
+def openvino_model(compiled: Any) -> Model:
     request = compiled.create_infer_request()
     photo, *others = (tensor.data for tensor in request.input_tensors)
-    probabilities = request.get_output_tensor(0).data
+    outputs = [tensor.data for tensor in request.output_tensors]
 
     def run(batch: Pixels) -> Any:
         photo[...] = batch
         if others:
             others[0][...] = measures(batch)
         request.infer(share_outputs=True)
-        return probabilities[0].copy()
+        return [output.copy() for output in outputs]
 
     return run
 
 
-def _onnxruntime(files: Sequence[bytes], threads: int) -> Run:
-    return onnxruntime_runner(onnxruntime_session(files[0], threads))
+def _onnxruntime(files: Sequence[bytes], threads: int) -> Model:
+    return onnxruntime_model(onnxruntime_session(files[0], threads))
 
 
 def onnxruntime_feed(session: Any) -> Callable[[Pixels], dict[str, Any]]:
@@ -116,9 +122,9 @@ def onnxruntime_feed(session: Any) -> Callable[[Pixels], dict[str, Any]]:
     return lambda batch: {photo: batch, others[0]: measures(batch)} if others else {photo: batch}
 
 
-def onnxruntime_runner(session: Any) -> Run:
-    feed, outputs = onnxruntime_feed(session), [session.get_outputs()[0].name]
-    return lambda batch: session.run(outputs, feed(batch))[0][0]
+def onnxruntime_model(session: Any) -> Model:
+    feed, outputs = onnxruntime_feed(session), [each.name for each in session.get_outputs()]
+    return lambda batch: session.run(outputs, feed(batch))
 
 
 @dataclass(frozen=True)
@@ -126,7 +132,10 @@ class Engine:
     modules: tuple[str, ...]  # any one of these provides it
     files: tuple[str, ...]
     reference_files: tuple[str, ...]
-    load: Callable[[Sequence[bytes], int], Run]  # the files' contents, and a thread count
+    open: Callable[[Sequence[bytes], int], Model]  # the files' contents, and a thread count
+
+    def load(self, files: Sequence[bytes], threads: int) -> Run:
+        return probabilities_of(self.open(files, threads))
 
     def needs(self, reference: bool) -> tuple[str, ...]:
         return self.reference_files if reference else self.files
@@ -166,10 +175,10 @@ def best_engine(package: Package, reference: bool = False) -> str:
 
 def load(package: Package, engine: str, threads: int, reference: bool = False) -> Run:
     """The package's model, or its full-precision reference, on one engine."""
-    return loader(package, engine, threads, reference)()
+    return probabilities_of(loader(package, engine, threads, reference)())
 
 
-def loader(package: Package, engine: str, threads: int, reference: bool = False) -> Callable[[], Run]:
+def loader(package: Package, engine: str, threads: int, reference: bool = False) -> Callable[[], Model]:
     """Read and check the files now. Each call then loads one more copy, whatever happens on the disk."""
     if engine not in ENGINES:
         raise InputError(f"Unknown engine {engine!r}. Choose {', '.join(ENGINES)} or reference.")
@@ -180,9 +189,9 @@ def loader(package: Package, engine: str, threads: int, reference: bool = False)
         raise _not_installed(engine)
     files = [package.read(name) for name in chosen.needs(reference)]
 
-    def load_copy() -> Run:
+    def load_copy() -> Model:
         try:
-            return chosen.load(files, threads)
+            return chosen.open(files, threads)
         except Exception as error:  # the engines share no error class
             tested = ", ".join(f"{k} {v}" for k, v in package.manifest.minimum_runtimes.items())
             raise EdgeleafError(

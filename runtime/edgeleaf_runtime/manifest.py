@@ -13,6 +13,7 @@ MAX_SIDE = 4096
 # All but the last two are Pillow's, which antialias. "linear" is bilinear as OpenCV and TensorFlow do it.
 FILTERS = ("bilinear", "bicubic", "lanczos", "box", "nearest", "linear")
 FITS = ("squash", "crop")  # the whole photo, whatever its aspect ratio, or its centre
+OPTIONAL = {"unsure": None, "temperature": 1.0}  # keys that a manifest may lack, and what that means
 
 MANIFEST = "manifest.json"
 LABELS = "labels.txt"
@@ -50,6 +51,22 @@ class Resize:
 
 
 @dataclass(frozen=True)
+class Thresholds:
+    """When an answer is unsure. The defaults are for a model that came with no photos to fit them on."""
+
+    foreign_below: float = 0.5  # familiarity
+    look_up_to: float = 1.0  # familiarity: above it, a sharp photo is not checked further
+    dark_below: float = 32  # brightness
+    blurred_below: float = 0.075  # sharpness
+    noise_above: float = 0.55  # sharpness
+    between_below: float = 0.5  # confidence: the top class is then less likely than the others together
+
+    @classmethod
+    def from_dict(cls, raw: dict[str, Any]) -> Thresholds:
+        return cls(**{each.name: float(raw[each.name]) for each in fields(cls)})
+
+
+@dataclass(frozen=True)
 class Manifest:
     name: str
     labels: tuple[str, ...]
@@ -60,6 +77,8 @@ class Manifest:
     files: dict[str, str] = field(default_factory=dict)  # path in the package -> SHA-256
     minimum_runtimes: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    unsure: Thresholds | None = None  # without them, only a low confidence is unsure
+    temperature: float = 1.0  # what the logits were divided by, inside the model, to calibrate them
 
     @property
     def format_version(self) -> int:
@@ -68,13 +87,14 @@ class Manifest:
     def to_json(self) -> bytes:
         sizes = {"input": self.input.to_dict(), "reference_input": self.reference_input.to_dict()}
         raw = {**asdict(self), **sizes, "format_version": self.format_version}
+        raw = {key: value for key, value in raw.items() if key not in OPTIONAL or value != OPTIONAL[key]}
         return json.dumps(raw, indent=2, ensure_ascii=False).encode()
 
     @classmethod
     def from_json(cls, data: bytes, source: str) -> Manifest:
         """Parse a manifest. Unknown keys are ignored, so adding one needs no new format version."""
         try:
-            raw = json.loads(data)
+            raw = {**OPTIONAL, **json.loads(data)}
             if raw["format_version"] > FORMAT_VERSION:
                 raise InputError(
                     f"{source} has package format {raw['format_version']}, and this edgeleaf reads up to "
@@ -88,6 +108,9 @@ class Manifest:
             known["files"] = dict(known["files"])
             for key in ("input", "reference_input"):
                 known[key] = Resize(**known[key])
+            known["temperature"] = float(known["temperature"])
+            if known["unsure"] is not None:
+                known["unsure"] = Thresholds.from_dict(known["unsure"])
             return cls(**known)
         except (ValueError, TypeError, KeyError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error

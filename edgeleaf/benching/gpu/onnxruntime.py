@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from edgeleaf.benching.gpu.route import Opened
-from edgeleaf_runtime.engines import import_onnxruntime, onnxruntime_runner
+from edgeleaf_runtime.engines import import_onnxruntime, onnxruntime_model, probabilities_of
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.measuring.machine import ask
 
@@ -41,7 +41,7 @@ def open_model(provider: str, files: Sequence[bytes], precision: str, batch: int
         text = f"GPU ({name.replace(chr(10), '; ') or 'NVIDIA'}): {text}"
         if provider == CUDA and precision == "int8":
             text += "; CUDA computes int8 graphs in float"
-    return Opened(onnxruntime_runner(session), text, on_gpu)
+    return Opened(probabilities_of(onnxruntime_model(session)), text, on_gpu)
 
 
 def placement(nodes: Sequence[tuple[str, str]], provider: str) -> tuple[str, bool]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from edgeleaf.benching.gpu.route import Opened
-from edgeleaf_runtime.engines import import_openvino, openvino_runner
+from edgeleaf_runtime.engines import import_openvino, openvino_model, probabilities_of
 from edgeleaf_runtime.errors import EdgeleafError
 
 
@@ -18,4 +18,5 @@ def open_model(files: Sequence[bytes], precision: str, batch: int, device: str =
     compiled = core.compile_model(model, device, {"INFERENCE_PRECISION_HINT": hint})
     used = compiled.get_property("EXECUTION_DEVICES")
     text = ", ".join(f"{name} ({core.get_property(name, 'FULL_DEVICE_NAME').strip()})" for name in used)
-    return Opened(openvino_runner(compiled), text, all(name.startswith("GPU") for name in used))
+    run = probabilities_of(openvino_model(compiled))
+    return Opened(run, text, all(name.startswith("GPU") for name in used))

@@ -1,0 +1,96 @@
+"""From a model's outputs to an answer, which may be unsure. docs/package-format.md gives the same rules."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgeleaf_runtime.manifest import Thresholds
+from edgeleaf_runtime.photo import Pixels
+
+FOREIGN = "not a leaf that this model knows"
+DARK = "too dark"
+BLURRED = "too blurred"
+BETWEEN = "between classes"
+REASONS = (FOREIGN, DARK, BLURRED, BETWEEN)
+
+LINES = 8  # every eighth row and column is enough to judge a photo by
+CONVINCING = 0.8  # a diseased leaf this sure outweighs any number of healthy ones
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: str
+    confidence: float
+    probabilities: dict[str, float]
+    unsure: bool
+    reason: str | None = None  # why it is unsure: one of REASONS
+    familiarity: float | None = None  # 0 to 1, where the model has that output
+
+
+def is_healthy(label: str) -> bool:
+    return bool(re.search("(?<!un)(?<!non)(?<!not)healthy", re.sub("[^a-z]", "", label.lower())))
+
+
+def brightness(pixels: Pixels) -> int:
+    """The green level that a twentieth of the pixels reach, so that a leaf on black is not dark."""
+    green = pixels[::LINES, ::LINES, 1].ravel()
+    rank = len(green) * 19 // 20
+    return int(np.partition(green, rank)[rank])
+
+
+def sharpness(pixels: Pixels) -> float:
+    """Along rows, change over one pixel against change over four: 1/16 in a blur, 1 in noise or a blank."""
+    lines = pixels[::LINES, :, 1].T.astype(np.float32, order="C")
+    near, far = (lines[1:] - lines[:-1]).ravel(), (lines[4:] - lines[:-4]).ravel()
+    return (float(near.dot(near)) + 1) / (float(far.dot(far)) + 1)
+
+
+def fault_in(pixels: Pixels, familiarity: float | None, limits: Thresholds | None) -> str | None:
+    """Why the photo cannot be trusted, whatever class the model gives it."""
+    if limits is None:
+        return None
+    sharp = sharpness(pixels)
+    foreign = sharp > limits.noise_above or (familiarity is not None and familiarity < limits.foreign_below)
+    # A dark photo is unfamiliar too, so most photos are spared the other checks.
+    if not foreign and sharp >= limits.blurred_below and (familiarity or 0) > limits.look_up_to:
+        return None
+    if brightness(pixels) < limits.dark_below:
+        return DARK
+    if min(sharp, sharpness(pixels.swapaxes(0, 1))) < limits.blurred_below:  # a shake blurs only one way
+        return BLURRED
+    return FOREIGN if foreign else None
+
+
+def answer(
+    labels: Sequence[str],
+    probabilities: list[float],
+    familiarity: float | None,
+    fault: str | None,
+    limits: Thresholds | None,
+) -> Prediction:
+    confidence = max(probabilities)
+    least = limits.between_below if limits else Thresholds.between_below
+    reason = fault or (BETWEEN if confidence < least else None)
+    label = labels[probabilities.index(confidence)]
+    return Prediction(label, confidence, dict(zip(labels, probabilities)), bool(reason), reason, familiarity)
+
+
+def combine(leaves: Sequence[Prediction], limits: Thresholds | None) -> Prediction:
+    """One answer for a plant: a mean, since a product would take its leaves for independent evidence."""
+    used = [leaf for leaf in leaves if leaf.reason in (None, BETWEEN)]
+    reasons = [leaf.reason for leaf in leaves]
+    fault = None if used else max((FOREIGN, DARK, BLURRED), key=reasons.count)
+    diseased = [leaf for leaf in used if not leaf.unsure and not is_healthy(leaf.label)]
+    if any(leaf.confidence >= CONVINCING for leaf in diseased):  # a sick plant has healthy leaves too
+        used = [leaf for leaf in used if not is_healthy(leaf.label)]
+    used = used or list(leaves)
+    labels = list(leaves[0].probabilities)
+    mean = [sum(leaf.probabilities[label] for leaf in used) / len(used) for label in labels]
+    if diseased and is_healthy(labels[mean.index(max(mean))]):
+        fault = BETWEEN
+    known = [leaf.familiarity for leaf in used if leaf.familiarity is not None]
+    return answer(labels, mean, sum(known) / len(known) if known else None, fault, limits)
