@@ -28,8 +28,9 @@ def cautions(result: DeviceResult, raw: Measurements, budget: float) -> Iterator
         yield "This copy of the package has no reference/, so there is no drop or speed-up."
 
     engines: dict[str, list[str]] = {}
+    counted = sum(index < result.first_set for index in scored)
     for row in result.rows:
-        for text in (*_on_speed(row), *_on_samples(row), *_on_budget(row, budget, len(scored))):
+        for text in (*_on_speed(row), *_on_samples(row), *_on_budget(row, budget, counted)):
             engines.setdefault(text, []).append(row.engine)
     yield from (f"{', '.join(dict.fromkeys(names))}: {text}" for text, names in engines.items())
 

@@ -34,6 +34,11 @@ class Row:
     drop_high: float | None = None
     agreement: float | None = None
     speed_up: float | None = None
+    # The same on the second set of photos.
+    field_accuracy: float | None = None
+    field_drop: float | None = None
+    field_drop_low: float | None = None
+    field_drop_high: float | None = None
     sample_difference: float | None = None  # mean total variation from the package's stored outputs, 0 to 1
     runs: int | None = None
     p50_ms: float | None = None
@@ -63,12 +68,18 @@ class DeviceResult:
     data: str | None = None  # which photos
     photos: list[str] = field(default_factory=list)
     truth: list[int] = field(default_factory=list)  # each photo's index in labels
+    field_photos: int = 0  # how many of those, at the end, are the second set
     error: str | None = None
     throttled: bool = False
     rows: list[Row] = field(default_factory=list)
     probe_times: dict[str, float] = field(default_factory=dict)  # median ms
     notes: list[str] = field(default_factory=list)
     raw: Measurements | None = None
+
+    @property
+    def first_set(self) -> int:
+        """How many of the photos are not field photos."""
+        return len(self.truth) - self.field_photos
 
 
 @dataclass

@@ -51,12 +51,14 @@ def readable(raw: Measurements, photos: int) -> list[int]:
 def rows(
     result: DeviceResult, raw: Measurements, sizes: dict[Role, float], samples: Samples | None
 ) -> list[Row]:
-    scored = readable(raw, len(result.truth))
-    truth = np.array(result.truth, int)[scored]
+    read = readable(raw, len(result.truth))
+    scored = [index for index in read if index < result.first_set]
+    field = read[len(scored) :]
+    truth, field_truth = (np.array(result.truth, int)[each] for each in (scored, field))
     references = {run.engine: run for run in raw.runs if run.role == "reference" and not run.error}
 
-    def answers(run: ModelRun) -> NDArray[np.intp]:
-        found: NDArray[np.intp] = np.array([run.probabilities[index] for index in scored]).argmax(axis=1)
+    def answers(run: ModelRun, photos: list[int] = scored) -> NDArray[np.intp]:
+        found: NDArray[np.intp] = np.array([run.probabilities[index] for index in photos]).argmax(axis=1)
         return found
 
     table = []
@@ -69,6 +71,8 @@ def rows(
         _add_times(row, run)
         if scored:
             _add_accuracy(row, answers(run), truth, result.labels)
+        if field:
+            row.field_accuracy = _percent(answers(run, field) == field_truth)
         if samples and run.sample_probabilities:
             difference = np.abs(np.array(run.sample_probabilities) - samples.probabilities)
             row.sample_difference = float(difference.sum(axis=1).mean() / 2)
@@ -81,6 +85,9 @@ def rows(
             drop = paired_drop(answers(reference) == truth, answers(run) == truth)
             row.drop, row.drop_low, row.drop_high = drop.points, drop.low, drop.high
             row.agreement = _percent(answers(reference) == answers(run))
+        if field:
+            drop = paired_drop(answers(reference, field) == field_truth, answers(run, field) == field_truth)
+            row.field_drop, row.field_drop_low, row.field_drop_high = drop.points, drop.low, drop.high
     return table
 
 

@@ -52,6 +52,7 @@ def run_devices(
                 data=scoring.description,
                 photos=[photo.name for photo in scoring.photos],
                 truth=scoring.truth,
+                field_photos=scoring.field_photos,
             )
             try:
                 raw = DEVICES[device](Request(Path(folder), job, host, serial))

@@ -1,14 +1,11 @@
 """Which of a user's photos a bench scores, and each one's right answer."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgeleaf.photos import Photo, match_labels, open_photos
-from edgeleaf.photos.layout import SPLIT_NAMES
-from edgeleaf.photos.marks import MARKS, mark, spread
-from edgeleaf.photos.names import name_key
+from edgeleaf.photos import Photo, PhotoSet, match_labels, open_photos
+from edgeleaf.photos.marks import may_have_learnt_from, spread
 from edgeleaf.photos.wording import count, some
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Manifest
@@ -19,6 +16,7 @@ class ScoringPhotos:
     photos: list[Photo]
     truth: list[int]
     description: str | None
+    field_photos: int = 0  # how many of them, at the end, are a second set
 
 
 NO_PHOTOS = ScoringPhotos([], [], None)
@@ -26,13 +24,8 @@ NO_PHOTOS = ScoringPhotos([], [], None)
 
 def choose_photos(data: str | os.PathLike[str], manifest: Manifest, most: int | None) -> ScoringPhotos:
     found = open_photos(data, split=False)
-    labels = match_labels(found.classes, manifest.labels)
-    if labels is None:
-        raise InputError(
-            f"The classes in {data} ({some(found.classes)}) are not the package's ({some(manifest.labels)}). "
-            "Give photos of the package's classes, or export one with --data for these."
-        )
-    if not found.train and _may_have_learnt_from(found.test, Path(data), manifest):
+    labels = _labels(found, data, manifest)
+    if not found.train and may_have_learnt_from(found.test, Path(data), manifest.provenance):
         found = open_photos(data)
     if not found.test:
         raise InputError(
@@ -43,9 +36,26 @@ def choose_photos(data: str | os.PathLike[str], manifest: Manifest, most: int | 
     return ScoringPhotos(photos, [labels[photo.label] for photo in photos], description)
 
 
-def _may_have_learnt_from(photos: Sequence[Photo], path: Path, manifest: Manifest) -> bool:
-    if MARKS in manifest.provenance:
-        marks = set(manifest.provenance[MARKS])
-        return bool(marks) and any(mark(photo) in marks for photo in photos)
-    # The package does not say, so only a folder that is named as held out is taken whole.
-    return SPLIT_NAMES.get(name_key(path.resolve().stem)) not in ("val", "test")
+def with_field(
+    first: ScoringPhotos, data: str | os.PathLike[str], manifest: Manifest, most: int | None
+) -> ScoringPhotos:
+    """Adds a second set, whole: the model has learnt from none of it."""
+    found = open_photos(data, split=False)
+    labels = _labels(found, data, manifest)
+    every = sorted([*found.train, *found.val, *found.test], key=lambda photo: photo.label)
+    photos = spread(every, most or len(every))
+    description = " and ".join(
+        filter(None, [first.description, f"{count(len(photos), 'field photo')} from {data}"])
+    )
+    truth = [labels[photo.label] for photo in photos]
+    return ScoringPhotos(first.photos + photos, first.truth + truth, description, len(photos))
+
+
+def _labels(found: PhotoSet, data: str | os.PathLike[str], manifest: Manifest) -> dict[str, int]:
+    labels = match_labels(found.classes, manifest.labels)
+    if labels is None:
+        raise InputError(
+            f"The classes in {data} ({some(found.classes)}) are not the package's ({some(manifest.labels)}). "
+            "Give photos of the package's classes, or export one with --data for these."
+        )
+    return labels

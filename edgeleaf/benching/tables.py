@@ -125,15 +125,20 @@ def _points(value: float | None) -> str:
     return NOTHING if value is None else f"{value:z.1f}"
 
 
+def _drop(points: float | None, low: float | None, high: float | None) -> str:
+    return NOTHING if points is None else f"{_points(points)} ({_points(low)} to {_points(high)})"
+
+
 def _headline(entry: Entry) -> Cells:
     row = entry.row
-    interval = f" ({_points(row.drop_low)} to {_points(row.drop_high)})" if row.drop is not None else ""
     return {
         "Model": f"{entry.model}: failed" if row.error else entry.model,
         "MB": figure(row.size_mb),
         "Accuracy %": _points(row.accuracy),
-        "Drop (95% CI)": _points(row.drop) + interval,
+        "Drop (95% CI)": _drop(row.drop, row.drop_low, row.drop_high),
         "Agree %": _points(row.agreement),
+        "Field %": _points(row.field_accuracy),
+        "Field drop (95% CI)": _drop(row.field_drop, row.field_drop_low, row.field_drop_high),
         "p50 ms": figure(row.p50_ms),
         "p90 ms": figure(row.p90_ms),
         "p99 ms": figure(row.p99_ms),

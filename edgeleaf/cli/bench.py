@@ -14,6 +14,7 @@ def bench(
         list[str] | None, typer.Option(help="cpu (the default), gpu, rpi or android. Repeat it to compare.")
     ] = None,
     data: Annotated[Path | None, typer.Option(help="Labelled photos, to measure accuracy.")] = None,
+    field: Annotated[Path | None, typer.Option(help="A second labelled set, shown beside the first.")] = None,
     host: Annotated[str | None, typer.Option(help="The Pi, as USER@HOST. Default: EDGELEAF_RPI.")] = None,
     serial: Annotated[str | None, typer.Option(help="The phone, when several are connected.")] = None,
     engine: Annotated[
@@ -23,7 +24,7 @@ def bench(
     runs: Annotated[int, typer.Option(help="Least number of timed runs of each model.")] = 200,
     seconds: Annotated[float, typer.Option(help="Least time spent timing each engine.")] = 3,
     sustained: Annotated[float, typer.Option(metavar="MINUTES", help="Then run this long, for heat.")] = 0,
-    max_photos: Annotated[int | None, typer.Option(help="Score at most this many photos.")] = None,
+    max_photos: Annotated[int | None, typer.Option(help="Score at most this many of each set.")] = None,
     merge: Annotated[
         list[Path] | None, typer.Option(help="An earlier result's JSON to add to the comparison. Repeatable.")
     ] = None,
@@ -50,6 +51,7 @@ def bench(
         package,
         device=device or (),
         data=data,
+        field=field,
         host=host,
         serial=serial,
         engine=engine or (),

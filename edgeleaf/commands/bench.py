@@ -8,7 +8,7 @@ from edgeleaf.benching import formats
 from edgeleaf.benching.devices import DEVICES
 from edgeleaf.benching.results import BenchResult, load_result
 from edgeleaf.benching.running import run_devices
-from edgeleaf.benching.scoring_photos import NO_PHOTOS, choose_photos
+from edgeleaf.benching.scoring_photos import NO_PHOTOS, choose_photos, with_field
 from edgeleaf.commands.paths import StrPath, path_list
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import InputError
@@ -24,6 +24,7 @@ def bench(
     *,
     device: str | Sequence[str] = (),
     data: StrPath | None = None,
+    field: StrPath | None = None,
     host: str | None = None,
     serial: str | None = None,
     engine: str | Sequence[str] = (),
@@ -39,7 +40,8 @@ def bench(
 
     A device that fails gets an `error` in the result. If it is the only one, the error is raised.
     """
-    devices = _chosen(device, list(DEVICES), "device") or ([] if merge and not (package or data) else ["cpu"])
+    only_merging = merge and not (package or data or field)
+    devices = _chosen(device, list(DEVICES), "device") or ([] if only_merging else ["cpu"])
     engines = _chosen(engine, list(ENGINES), "engine")
     for option, given, needed in (("--host", host, "rpi"), ("--serial", serial, "android")):
         if given and needed not in devices:
@@ -55,6 +57,8 @@ def bench(
     if devices:
         opened = Package(package or _newest_package())
         scoring = choose_photos(data, opened.manifest, max_photos) if data else NO_PHOTOS
+        if field:
+            scoring = with_field(scoring, field, opened.manifest, max_photos)
         protocol = Protocol(
             threads=threads,
             runs=runs,

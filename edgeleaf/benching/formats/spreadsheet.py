@@ -24,7 +24,8 @@ def _lines(name: str, device: DeviceResult) -> list[dict[str, object]]:
     about |= {
         "hardware": device.raw.hardware,
         "threads": device.protocol.threads,
-        "photos": len(device.photos),
+        "photos": len(device.photos) - device.field_photos,
+        "field photos": device.field_photos,
     }
     about |= {"throttled": device.throttled, "emulated": device.raw.emulated}
     lines = []
