@@ -4,7 +4,15 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from edgeleaf.exporting.summary import SCORE_COLUMNS, Table, caution, engine_table, remarks, score_cells
+from edgeleaf.exporting.summary import (
+    SCORE_COLUMNS,
+    Table,
+    caution,
+    engine_table,
+    remarks,
+    score_cells,
+    trust_table,
+)
 from edgeleaf.pages import COLOURS, log_axis, render_page, svg
 from edgeleaf_export.gate import FAILED, FIELD_ALLOWANCE
 from edgeleaf_export.report import Profile, Report
@@ -16,6 +24,8 @@ def report_page(report: Report) -> str:
     tables = {"Stages, on LiteRT": (["Stage", *PROFILE_COLUMNS], [_cells(each) for each in report.stages])}
     if report.measured:
         tables = {"Candidates, on LiteRT": _candidates(report), **tables, "In the field": _field(report)}
+    if report.trust:
+        tables = {f"How far to trust it, on {report.engines[0].engine}": trust_table(report), **tables}
     if report.classes:
         tables["Classes"] = _classes(report)
     return render_page(

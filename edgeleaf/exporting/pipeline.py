@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import math
 import shutil
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -13,10 +14,12 @@ from threadpoolctl import threadpool_limits
 from edgeleaf.cache import cache_folder, remember
 from edgeleaf.exporting.page import report_page
 from edgeleaf.exporting.reporting import make_report
-from edgeleaf.exporting.source import open_source, splits_of, student_graph
+from edgeleaf.exporting.samples import samples_of
+from edgeleaf.exporting.source import Source, open_source, splits_of, student_graph
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.models import builtin
 from edgeleaf.models.catalogue import Backbone, backbone_named
+from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.marks import MARKS, photo_marks
@@ -30,7 +33,9 @@ from edgeleaf_export.options import Options
 from edgeleaf_export.packaging import package_files
 from edgeleaf_export.report import Report
 from edgeleaf_export.search import Tools
-from edgeleaf_export.views import View, fingerprint
+from edgeleaf_export.trust import Fit, fit_trust
+from edgeleaf_export.views import Sample, View, fingerprint
+from edgeleaf_export.writers.tflite import write_tflite
 from edgeleaf_runtime.errors import BudgetError, InputError
 from edgeleaf_runtime.manifest import Manifest
 
@@ -40,6 +45,13 @@ NOT_MEASURED = (
     "Accuracy was not measured in this export: the files were checked on drawn leaves. "
     "Add --data PHOTOS to measure it."
 )
+NOT_FITTED = (
+    "Without photos the model is not calibrated, and cannot tell a leaf from other things: "
+    "it is unsure only of dark, blurred and blank photos, and between classes. Add --data PHOTOS."
+)
+# Kept free under --max-mb for the familiarity branch, which then shrinks to the room that is left.
+RESERVED_MB, RESERVED_SHARE = 0.04, 0.08
+WRAPPING_BYTES = 6000  # about what metadata and the branch's ops add to model.tflite
 RECORDED = "recorded, on the test split of MangoLeafBD when the built-in model was made"
 
 
@@ -58,7 +70,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Built:
-    graph: Graph
+    graph: Graph  # as the compiler left it
+    fit: Fit
     report: Report
     files: dict[str, bytes]
 
@@ -70,20 +83,20 @@ def build(request: Request) -> Built:
     costs = Costs(request.probe_times)
     source = open_source(request.model, photos, request.labels, request.stated, notes)
     card, reference = source.card, source.graph
-    splits = splits_of(photos, card.labels) if photos else drawn_splits()
-    kept = partial(remember, cache_folder("answers"))
-    evidence = Evidence(reference, card.labels, splits, options.max_drop, kept)
+    evidence = gather(source, photos, options.max_drop)
+    field = _field_samples(request.field, card.labels) if request.field else []
 
     stored = builtin.builtin_pruned() if photos is None and options.prune == "auto" else None
     if stored:
         evidence = replace(evidence, reference=stored.graph.in_float())
         compiled = check_stored(stored.graph, evidence, options)
     else:
-        compiled = _compile(evidence, request, costs, notes)
+        compiled = compile_request(evidence, request, costs, notes)
     if not photos:
         notes.append(NOT_MEASURED)
 
-    graph = compiled.chosen.graph
+    trust = stored.fit if stored else _fit(compiled.chosen.graph, evidence, request, notes)
+    graph = trust.applied(compiled.chosen.graph)
     licence = card.licence
     if student and compiled.pruned:
         licence += f" Student: {student.licence} ({student.repository})."
@@ -102,21 +115,58 @@ def build(request: Request) -> Built:
         options.precision,
         licence,
         provenance=provenance,
+        unsure=trust.thresholds,
+        temperature=trust.temperature,
     )
     files = package_files(graph, reference, manifest, compiled.chosen.answers)
-    report = make_report(compiled, evidence, reference, manifest, files, notes)
+    report = make_report(compiled, graph, evidence, field, reference, manifest, files, notes)
     if options.max_mb and report.mb > options.max_mb:
         raise BudgetError(f"The model came to {report.mb:.3f} MB, over the limit. Ask for a lower --max-mb.")
     if stored:
         engines = [replace(each, test=stored.engines[each.engine]) for each in report.engines]
         classes = dict(zip(card.labels, stored.classes.values(), strict=True))
-        report = replace(report, recorded=RECORDED, engines=engines, classes=classes)
+        trusted = stored.trust | report.trust
+        report = replace(report, recorded=RECORDED, engines=engines, classes=classes, trust=trusted)
     files["report.json"] = json.dumps(asdict(report), indent=2).encode()
     files["report.html"] = report_page(report).encode(errors="replace")
-    return Built(graph, report, files)
+    return Built(compiled.chosen.graph, trust, report, files)
 
 
-def _compile(evidence: Evidence, request: Request, costs: Costs, notes: list[str]) -> Compiled:
+def gather(source: Source, photos: PhotoSet | None, budget: float) -> Evidence:
+    splits = splits_of(photos, source.card.labels) if photos else drawn_splits()
+    return Evidence(
+        source.graph, source.card.labels, splits, budget, partial(remember, cache_folder("answers"))
+    )
+
+
+def _field_samples(field: PhotoSet, labels: tuple[str, ...]) -> list[Sample]:
+    """The whole set: the model has learnt from none of it."""
+    return samples_of([*field.train, *field.val, *field.test], field.classes, labels)
+
+
+def _fit(graph: Graph, evidence: Evidence, request: Request, notes: list[str]) -> Fit:
+    options = request.options
+    if not evidence.labelled:
+        if request.model == BUILT_IN:
+            return builtin.builtin_fit("int8" if options.precision == "int8" else "float")
+        notes.append(NOT_FITTED)
+        return Fit()
+    seen = {sample.truth for sample in evidence.splits.train}
+    if unseen := [label for index, label in enumerate(evidence.labels) if index not in seen]:
+        notes.append(
+            f"With no photos of {some(unseen)}, a foreign photo that is taken for one may pass as a leaf."
+        )
+    room = math.inf
+    if options.max_mb:
+        room = (
+            options.max_mb * 1e6 - len(write_tflite(graph, options.precision == "float16")) - WRAPPING_BYTES
+        )
+    log.info("Fitting familiarity, and calibrating")
+    with threadpool_limits(1, "blas"):
+        return fit_trust(graph, evidence, room)
+
+
+def compile_request(evidence: Evidence, request: Request, costs: Costs, notes: list[str]) -> Compiled:
     options, splits = request.options, evidence.splits
     retrains = options.prune != "off" or options.sparsity or request.student
     covered = {sample.truth for sample in splits.train} & {sample.truth for sample in splits.val}
@@ -127,6 +177,9 @@ def _compile(evidence: Evidence, request: Request, costs: Costs, notes: list[str
             raise InputError(f"The model cannot be pruned safely: {cause}. Add some, or use --prune off.")
         notes.append(f"The model was not pruned: {cause}.")
         options = replace(options, prune="off")
+
+    if options.max_mb:
+        options = replace(options, max_mb=options.max_mb - min(RESERVED_MB, RESERVED_SHARE * options.max_mb))
 
     student = student_graph(request.student, len(evidence.labels)) if request.student else None
     photos = fingerprint([View(sample) for sample in (*splits.train, *splits.val)])

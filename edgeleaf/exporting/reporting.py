@@ -2,6 +2,7 @@
 
 import logging
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,9 @@ from edgeleaf_export.compiler import Compiled
 from edgeleaf_export.evidence import Evidence
 from edgeleaf_export.graph import Graph
 from edgeleaf_export.profiling import median_ms, profiles, score
-from edgeleaf_export.report import EngineResult, Report, Score
-from edgeleaf_export.running import on_engine
-from edgeleaf_export.views import View, over
+from edgeleaf_export.report import EngineResult, Report, Score, Trust
+from edgeleaf_export.trust.scoring import predictions, trust_in
+from edgeleaf_export.views import Sample, View
 from edgeleaf_export.writers.metadata import standalone_tflite
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import REFERENCE, TFLITE, Manifest
@@ -22,35 +23,45 @@ log = logging.getLogger(__name__)
 
 def make_report(
     compiled: Compiled,
+    graph: Graph,
     evidence: Evidence,
+    field: Sequence[Sample],
     reference: Graph,
     manifest: Manifest,
     files: dict[str, bytes],
     notes: list[str],
 ) -> Report:
-    chosen, half = compiled.chosen, manifest.precision == "float16"
-    views = [View(sample) for sample in evidence.splits.test]
-    log.info("Scoring the test photos, and timing" if views else "Timing")
-    truth = np.array([view.sample.truth for view in views])
-    expected = evidence.answers(views).argmax(1) if views else truth
-    engines, classes = [], dict[str, Score]()
+    """`graph` is the chosen model as it ships: calibrated, and with its familiarity."""
+    chosen, half, labels = compiled.chosen, manifest.precision == "float16", np.array(manifest.labels, object)
+    given = {"test": evidence.splits.test, "field": field}
+    sets = {name: [View(sample) for sample in samples] for name, samples in given.items() if samples}
+    log.info("%s", f"Scoring the {' and '.join(sets)} photos, and timing" if sets else "Timing")
+    # A stored model is gated against its own weights, but photos are scored beside the true reference.
+    teacher = evidence if evidence.reference is reference else replace(evidence, reference=reference)
+    truth = {name: labels[[view.sample.truth for view in views]] for name, views in sets.items()}
+    expected = {name: labels[teacher.answers(views).argmax(1)] for name, views in sets.items()}
+    engines, classes, trust = [], dict[str, Score](), dict[str, Trust]()
     for engine, logits in chosen.answers.items():
         own, full = ([files[name] for name in ENGINES[engine].needs(each)] for each in (False, True))
-        test = None
-        if views:
-            answers = over(views, chosen.graph.input, on_engine(engine, own)).argmax(1)
-            test = score(truth, expected, answers)
-            classes = classes or {
-                label: score(truth[mine], expected[mine], answers[mine])
-                for index, label in enumerate(manifest.labels)
-                if (mine := truth == index).any()
-            }
-        times = median_ms(engine, [(reference, full), (chosen.graph, own)])
-        engines.append(EngineResult(engine, evidence.judge(logits, chosen.number), test, *times))
+        scores = {}
+        for name, views in sets.items():
+            found = predictions(engine, own, manifest, views)
+            columns = np.array([truth[name], expected[name], [each.label for each in found]], object)
+            scores[name] = score(*columns)
+            trust.setdefault(name, trust_in(found, truth[name].tolist()))
+            if name == "test" and not classes:
+                classes = {
+                    label: score(*columns[:, mine])
+                    for label in labels
+                    if (mine := truth[name] == label).any()
+                }
+        reference_ms, ms = median_ms(engine, [(reference, full), (graph, own)])
+        gate = evidence.judge(logits, chosen.number)
+        engines.append(EngineResult(engine, gate, scores.get("test"), reference_ms, ms, scores.get("field")))
 
     stages = [("Reference", reference), *chosen.stages]
     measured = profiles([*stages, *((each.name, each.graph) for each in compiled.candidates)], evidence, half)
-    tflite = files.get(TFLITE) or standalone_tflite(chosen.graph, manifest)
+    tflite = files.get(TFLITE) or standalone_tflite(graph, manifest)
     inner = chosen.graph.layers[1:-1] if manifest.precision == "int8" else ()
     return Report(
         name=manifest.name,
@@ -65,8 +76,9 @@ def make_report(
         reference_mb=len(files[REFERENCE + TFLITE]) / 1e6,
         engines=engines,
         classes=classes,
+        trust=trust,
         float_layers=[layer.name for layer in inner if not layer.int8],
-        stages=[replace(measured[graph], name=name) for name, graph in stages],
+        stages=[replace(measured[stage], name=name) for name, stage in stages],
         candidates=[
             replace(measured[each.graph], name=each.name, gate=each.judgement(evidence))
             for each in compiled.candidates

@@ -1,7 +1,8 @@
 """A report in words and tables, the same on the terminal and on the page."""
 
 from edgeleaf.photos.wording import some
-from edgeleaf_export.report import Report, Score
+from edgeleaf_export.report import Report, Score, Trust
+from edgeleaf_runtime.answers import REASONS
 
 Table = tuple[list[str], list[list[str]]]
 SCORE_COLUMNS = ["Reference", "Package", "Drop (95%)", "Agreement"]
@@ -17,16 +18,51 @@ def score_cells(score: Score | None) -> list[str]:
 def engine_table(report: Report) -> Table:
     scored = report.engines[0].test is not None
     columns = SCORE_COLUMNS if scored else ["Agreement"]
+    field = ["Field"] if report.engines[0].field else []
     rows = [
         [
             each.engine,
             *(score_cells(each.test) if scored else [f"{100 - each.gate.changed:.1f}%"]),
+            *([_percent(each.field.accuracy)] if each.field else []),
             f"{each.ms:.2f}",
             f"{each.reference_ms / each.ms:.1f}x",
         ]
         for each in report.engines
     ]
-    return ["Engine", *columns, "ms", "Speed-up"], rows
+    return ["Engine", *columns, *field, "ms", "Speed-up"], rows
+
+
+def _percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1f}%"
+
+
+def trust_table(report: Report) -> Table:
+    """The test photos beside the field photos."""
+    first = report.engines[0]
+    columns = [
+        {
+            "Photos": f"{trust.photos:,}",
+            **dict(zip(SCORE_COLUMNS, score_cells(getattr(first, name)), strict=True)),
+            "Turned away as unsure": _percent(trust.unsure),
+            **{f"Unsure: {reason}": str(trust.reasons.get(reason, 0)) for reason in REASONS},
+            "Accuracy on the rest": _percent(trust.sure_accuracy),
+            "Diseased, but called healthy": _percent(trust.called_healthy),
+            "Expected calibration error": f"{trust.calibration_error:.3f}",
+        }
+        for name, trust in report.trust.items()
+    ]
+    rows = [[title, *(column[title] for column in columns)] for title in columns[0]]
+    return ["", *map(str.capitalize, report.trust)], rows
+
+
+def _trust_line(name: str, trust: Trust) -> str:
+    parts = [f"{_percent(trust.unsure)} are turned away as unsure"]
+    if trust.sure_accuracy is not None:
+        parts.append(f"{_percent(trust.sure_accuracy)} of the rest are right")
+    if trust.called_healthy is not None:
+        parts.append(f"{_percent(trust.called_healthy)} of diseased leaves are called healthy")
+    parts.append(f"calibration error {trust.calibration_error:.3f}")
+    return f"{name.capitalize()} photos ({trust.photos:,}): {'; '.join(parts)}."
 
 
 def caution(report: Report) -> str:
@@ -54,6 +90,12 @@ def remarks(report: Report) -> list[str]:
     if worst.test:
         lines.append(
             f"Accuracy: {report.recorded or 'counted on the test split'} ({worst.test.photos:,} photos)."
+        )
+    lines += [_trust_line(name, trust) for name, trust in report.trust.items()]
+    if (field := report.engines[0].field) is not None:
+        lines.append(
+            f"On the field photos the package scores {_percent(field.accuracy)}, "
+            f"and the reference {_percent(field.reference_accuracy)}."
         )
     lines += filter(None, [caution(report)])
     if report.float_layers:

@@ -30,7 +30,7 @@ def median_ms(engine: str, models: Sequence[tuple[Graph, Sequence[bytes]]]) -> l
 
 
 def score(truth: Array, reference: Array, answers: Array) -> Score:
-    """`reference` and `answers` are class indices."""
+    """`reference` and `answers` name a class for each photo, as `truth` does."""
     rates = (
         100 * float(each.mean()) for each in (reference == truth, answers == truth, answers == reference)
     )

@@ -8,7 +8,7 @@ from edgeleaf_export.statistics import Drop
 
 @dataclass(frozen=True)
 class Score:
-    """Counted on test photos, beside the reference."""
+    """Counted on test or field photos, beside the reference."""
 
     photos: int
     reference_accuracy: float
@@ -18,12 +18,26 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Trust:
+    """How far the answers on one set of real leaves can be trusted."""
+
+    photos: int
+    accuracy: float
+    unsure: float  # the share turned away
+    reasons: dict[str, int]  # photos turned away for each
+    sure_accuracy: float | None  # on the rest
+    called_healthy: float | None  # the share of diseased leaves that get a sure "healthy"
+    calibration_error: float  # expected, 0 to 1
+
+
+@dataclass(frozen=True)
 class EngineResult:
     engine: str
     gate: Judgement
     test: Score | None
     reference_ms: float
     ms: float
+    field: Score | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,7 @@ class Report:
     reference_mb: float
     engines: list[EngineResult]
     classes: dict[str, Score]  # on the first engine
+    trust: dict[str, Trust]  # for "test" and "field" photos, on the first engine
     float_layers: list[str]
     stages: list[Profile]
     candidates: list[Profile]

@@ -10,13 +10,16 @@ from edgeleaf.models.catalogue import MODELS, with_head
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf_export.graph import Graph
-from edgeleaf_export.report import Score
+from edgeleaf_export.report import Score, Trust
 from edgeleaf_export.statistics import Drop
 from edgeleaf_export.storage import graph_from_bytes
+from edgeleaf_export.trust import Fit
+from edgeleaf_runtime.manifest import Thresholds
 
 FOLDER = Path(__file__).parent
 CARD, HEAD = FOLDER / "card.json", FOLDER / "head.npz"
 PRUNED, RECORD = FOLDER / "pruned.npz", FOLDER / "pruned.json"
+FITS = FOLDER / "fits"  # one for each graph that an export without photos gives: pruned, int8 and float
 
 
 def builtin_card() -> Card:
@@ -28,13 +31,21 @@ def builtin_model() -> Trained:
         return Trained(with_head(MODELS[BUILT_IN].build(), head["kernel"], head["bias"]), builtin_card())
 
 
+def builtin_fit(kind: str) -> Fit:
+    branch = graph_from_bytes((FITS / f"{kind}.npz").read_bytes()).familiarity
+    raw = json.loads((FITS / f"{kind}.json").read_bytes())
+    return Fit(branch, Thresholds.from_dict(raw["thresholds"]), raw["temperature"])
+
+
 @dataclass(frozen=True)
 class Pruned:
     """The int8 result of the search on mango, and what it scored there."""
 
     graph: Graph
+    fit: Fit
     engines: dict[str, Score]
     classes: dict[str, Score]
+    trust: dict[str, Trust]
 
 
 def builtin_pruned() -> Pruned:
@@ -43,4 +54,5 @@ def builtin_pruned() -> Pruned:
         {name: Score(**{**raw, "drop": Drop(**raw["drop"])}) for name, raw in record[part].items()}
         for part in ("engines", "classes")
     )
-    return Pruned(graph_from_bytes(PRUNED.read_bytes()), engines, classes)
+    trust = {name: Trust(**raw) for name, raw in record["trust"].items()}
+    return Pruned(graph_from_bytes(PRUNED.read_bytes()), builtin_fit("pruned"), engines, classes, trust)

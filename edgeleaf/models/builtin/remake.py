@@ -1,20 +1,29 @@
-"""Remake the built-in model: python -m edgeleaf.models.builtin.remake MANGO_PHOTOS"""
+"""Remake the built-in model: python -m edgeleaf.models.builtin.remake MANGO_PHOTOS [--fits]
+
+--fits remakes only the familiarity and calibration. Run it after a change to the passes or the quantizer.
+"""
 
 import io
 import json
 import logging
 import sys
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 
-from edgeleaf.exporting.pipeline import Request, build
+from edgeleaf.exporting.pipeline import Request, build, compile_request, gather
+from edgeleaf.exporting.source import open_source
+from edgeleaf.exporting.stated import Stated
 from edgeleaf.models import builtin
 from edgeleaf.models.names import BUILT_IN
-from edgeleaf.photos import open_photos
+from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf.training.head import train_head
+from edgeleaf_export.costs import Costs
+from edgeleaf_export.graph import Graph
 from edgeleaf_export.options import Options
-from edgeleaf_export.storage import graph_to_bytes
+from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
+from edgeleaf_export.trust import fit_trust
 
 CREDIT = "MangoLeafBD (Ahmed et al. 2023, doi:10.17632/hxsnvwty3r.1)"
 LICENCE = (
@@ -23,8 +32,7 @@ LICENCE = (
 )
 
 
-def remake(data: str) -> None:
-    photos = open_photos(data)
+def remake(photos: PhotoSet) -> None:
     trained = train_head(BUILT_IN, photos)
     made_by = {"photos": CREDIT, "command": f"python -m {__package__}.remake MANGO_PHOTOS"}
     card = replace(trained.card, licence=LICENCE, provenance=trained.card.provenance | made_by)
@@ -33,16 +41,39 @@ def remake(data: str) -> None:
     builtin.CARD.write_text(card.to_json())
 
     built = build(Request(BUILT_IN, BUILT_IN, Options(prune="auto"), photos))
-    with np.load(io.BytesIO(graph_to_bytes(built.graph))) as arrays:
-        np.savez_compressed(builtin.PRUNED, **arrays)
+    _save(built.graph, builtin.PRUNED)
     report = asdict(built.report)
     record = {
         "engines": {each["engine"]: each["test"] for each in report["engines"]},
         "classes": report["classes"],
+        "trust": report["trust"],
     }
     builtin.RECORD.write_text(json.dumps(record, indent=1) + "\n")
 
 
+def refit(photos: PhotoSet) -> None:
+    """Fit each graph that an export without photos can give. The float one also serves float16."""
+    source = open_source(BUILT_IN, None, None, Stated(), [])
+    real, drawn = (gather(source, each, Options.max_drop) for each in (photos, None))
+    graphs = {"pruned": graph_from_bytes(builtin.PRUNED.read_bytes())}
+    for kind, precision in (("int8", "int8"), ("float", "float32")):
+        request = Request(BUILT_IN, BUILT_IN, Options(precision, "off", formats=("tflite",)))
+        graphs[kind] = compile_request(drawn, request, Costs(None), []).chosen.graph
+    for kind, graph in graphs.items():
+        fit = fit_trust(graph, real)
+        _save(Graph(graph.input, (), fit.branch), builtin.FITS / f"{kind}.npz")
+        record = {"thresholds": asdict(fit.thresholds), "temperature": fit.temperature}
+        (builtin.FITS / f"{kind}.json").write_text(json.dumps(record, indent=1) + "\n")
+
+
+def _save(graph: Graph, path: Path) -> None:
+    with np.load(io.BytesIO(graph_to_bytes(graph))) as arrays:
+        np.savez_compressed(path, **arrays)
+
+
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    remake(*sys.argv[1:])
+    mango = open_photos(sys.argv[1])
+    if "--fits" not in sys.argv:
+        remake(mango)
+    refit(mango)

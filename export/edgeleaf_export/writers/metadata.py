@@ -22,7 +22,7 @@ def labels_file(manifest: Manifest) -> bytes:
 
 
 def standalone_tflite(graph: Graph, manifest: Manifest) -> bytes:
-    model = write_tflite(graph, manifest.precision == "float16", _metadata(manifest))
+    model = write_tflite(graph, manifest.precision == "float16", _metadata(graph, manifest))
     inner = replace(manifest, files={FLATBUFFER: sha256(model)})
     file = io.BytesIO(model)
     with zipfile.ZipFile(file, "a") as archive:  # stored, not deflated, as the readers demand
@@ -31,7 +31,7 @@ def standalone_tflite(graph: Graph, manifest: Manifest) -> bytes:
     return file.getvalue()
 
 
-def _metadata(manifest: Manifest) -> bytes:
+def _metadata(graph: Graph, manifest: Manifest) -> bytes:
     builder = flatbuffers.Builder(1024)
     text = builder.CreateString
 
@@ -43,17 +43,21 @@ def _metadata(manifest: Manifest) -> bytes:
             builder.PrependInt8Slot(slot, value, 0)
         return int(builder.EndObject())
 
-    def list_of(offset: int) -> int:
-        builder.StartVector(4, 1, 4)
-        builder.PrependUOffsetTRelative(offset)
+    def list_of(*offsets: int) -> int:
+        builder.StartVector(4, len(offsets), 4)
+        for offset in reversed(offsets):
+            builder.PrependUOffsetTRelative(offset)
         return int(builder.EndVector())
 
     image = table({1: table({}, {0: RGB})}, {0: IMAGE_PROPERTIES})
     photo = table({0: text(INPUT), 1: text("uint8 RGB, not scaled or normalised"), 3: image})
     labels = table({0: text(LABELS)}, {2: TENSOR_AXIS_LABELS})
     features = table({1: table({})}, {0: FEATURE_PROPERTIES})
-    result = table({0: text("probabilities"), 3: features, 6: list_of(labels)})
-    subgraph = table({2: list_of(photo), 3: list_of(result)})
+    results = [table({0: text("probabilities"), 3: features, 6: list_of(labels)})]
+    if graph.familiarity:  # MediaPipe wants every output described
+        meaning = text("0 to 1: under 0.5, the photo is not of a leaf that this model knows")
+        results.append(table({0: text("familiarity"), 1: meaning, 3: features}))
+    subgraph = table({2: list_of(photo), 3: list_of(*results)})
     root = table({0: text(manifest.name), 3: list_of(subgraph), 5: text(manifest.licence), 7: text("1.0.0")})
     builder.Finish(root, b"M001")
     return bytes(builder.Output())

@@ -1,0 +1,108 @@
+"""The side branch that says how like the training leaves a photo is.
+
+It is a Mahalanobis distance of pooled features from the middle of the network. Those still describe colour
+and texture of every kind, where the last ones, above all after pruning, keep only what tells classes apart.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import scipy.linalg
+
+from edgeleaf_export.graph import INPUT, Array, Graph, Layer, Quant, affine
+
+STRIDES = (8, 16)  # features are read where the maps first become this much smaller than the photo
+DIRECTIONS = 96  # a random few keep the distance nearly whole, at a fraction of the weights
+SHRINKAGE = 0.01  # added to each standardised variance, so that rounding is not taken for strangeness
+STEEPNESS = 4.0
+# Standardised features, then whitened ones: ten and sixteen deviations each way.
+FEATURE_GRID, WHITE_GRID = Quant(10 / 128, 0), Quant(16 / 128, 0)
+WEIGHT_STEPS = 64  # two of these cannot overflow the 16-bit sums of x86 without VNNI
+
+Branch = tuple[Layer, ...]
+
+
+def taps(graph: Graph) -> list[str]:
+    """The tensors to read: of those that are the first of their size, the nearest to each stride."""
+    whole = graph.height * graph.width
+    firsts: dict[int, str] = {}
+    for layer in graph.layers[1:]:
+        height, width, _ = graph.shapes[layer.name]
+        if 1 < height * width < min(firsts, default=whole):
+            firsts[height * width] = layer.name
+    if not firsts:  # it never shrinks the photo, or pools it at once
+        return [next((name for name in graph.output.inputs if graph[name].op != "measures"), INPUT)]
+    areas = (min(firsts, key=lambda area: abs(np.log(area * stride**2 / whole))) for stride in STRIDES)
+    return list(dict.fromkeys(firsts[area] for area in areas))
+
+
+def distance_branch(graph: Graph, features: Array, most_bytes: float = np.inf) -> Branch:
+    """Layers that end in the squared distance from `features`, the pooled taps of the training photos."""
+    names, int8 = taps(graph), any(layer.int8 for layer in graph.layers)
+    parts = np.split(features, np.cumsum([graph.shapes[name][2] for name in names])[:-1], axis=1)
+    means = [_mean(graph[name], part) for name, part in zip(names, parts, strict=True)]
+    spreads = [_spread(part, mean.quant) for part, mean in zip(parts, means, strict=True)]
+    whitening = scipy.linalg.block_diag(*map(_whitening, parts, spreads))
+    channels = len(whitening)
+    affordable = (most_bytes / channels - 8) / (1 if int8 else 4)  # each channel also has a scale and a shift
+    count = int(np.clip(affordable, 1, min(DIRECTIONS, channels)))
+    directions = np.linalg.qr(np.random.default_rng(0).normal(size=(channels, count)))[0]
+
+    layers = list(means)
+    if len(means) > 1:
+        layers.append(Layer("familiarity/pooled", "concat", tuple(mean.name for mean in means)))
+    spread = np.concatenate(spreads)
+    standard = affine("familiarity/standard", layers[-1].name, 1 / spread, -features.mean(0) / spread)
+    white = _dense("white", standard, (whitening @ directions).T)
+    if int8:
+        standard, white = replace(standard, quant=FEATURE_GRID), _in_int8(white)
+    squares = Layer("familiarity/squares", "mul", (white.name, white.name))
+    return (*layers, standard, white, squares, _dense("distance", squares, np.full((1, count), 1 / count)))
+
+
+def finished(branch: Branch, limit: float, logits: Layer, classes: int, seen: Collection[int]) -> Branch:
+    """The distance as a familiarity from 0 to 1, which is 0.5 at `limit`. `seen` classes had photos."""
+    *layers, distance = branch
+    if len(seen) < classes:  # nothing is known of the other classes' leaves, so only these are judged
+        softmax = Layer("familiarity/softmax", "softmax", (logits.name,))
+        share = _dense("seen", softmax, np.isin(np.arange(classes), list(seen))[None])
+        judged = Layer("familiarity/judged", "mul", (distance.name, share.name))
+        layers += [distance, softmax, share, judged]
+        distance = _dense("scaled", judged, np.ones((1, 1)))
+    weight = (distance.weight * (-STEEPNESS / limit)).astype(np.float32)
+    margin = replace(distance, weight=weight, bias=np.full(1, STEEPNESS, np.float32))
+    return (*layers, margin, Layer("familiarity/sigmoid", "sigmoid", (margin.name,)))
+
+
+def _mean(source: Layer, pooled: Array) -> Layer:
+    mean = Layer(f"familiarity/mean/{source.name}", "mean", (source.name,))
+    if not (source.int8 and source.quant):
+        return mean
+    # Means vary far less than pixels do, so they get a finer grid, with room for strangers.
+    low, high = 1.5 * min(float(pooled.min()), 0), 1.5 * max(float(pooled.max()), 0)
+    scale = float(np.float32(np.clip((high - low) / 255, source.quant.scale / 16, None)))
+    return replace(mean, int8=True, quant=Quant(scale, round(-128 - low / scale)))
+
+
+def _spread(pooled: Array, grid: Quant | None) -> Array:
+    """Each channel's deviation, with a floor for those that the training photos hardly move."""
+    deviation = pooled.std(0)
+    return np.asarray(deviation + 0.05 * deviation.mean() + (2 * grid.scale if grid else 1e-3))
+
+
+def _whitening(pooled: Array, spread: Array) -> Array:
+    standard = (pooled - pooled.mean(0)) / spread
+    variances, axes = np.linalg.eigh(standard.T @ standard / len(standard))
+    return np.asarray(axes / np.sqrt(variances + SHRINKAGE))
+
+
+def _dense(name: str, source: Layer, matrix: Array) -> Layer:
+    weight = matrix.astype(np.float32)[:, None, None, :]
+    return Layer(f"familiarity/{name}", "conv", (source.name,), weight, np.zeros(len(weight), np.float32))
+
+
+def _in_int8(layer: Layer) -> Layer:
+    steps = np.abs(layer.weight).max((1, 2, 3), keepdims=True) / WEIGHT_STEPS
+    weight = np.rint(layer.weight / steps) * steps
+    return replace(layer, weight=weight, weight_scale=steps.ravel(), int8=True, quant=WHITE_GRID)

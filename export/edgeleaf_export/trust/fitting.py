@@ -1,0 +1,99 @@
+"""Fit a finished model's familiarity, thresholds and temperature, on the user's leaves alone."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from edgeleaf_export.evidence import Evidence
+from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.running import Runner, pooled, softmax
+from edgeleaf_export.trust.calibration import fit_temperature, with_temperature
+from edgeleaf_export.trust.familiarity import Branch, distance_branch, finished, taps
+from edgeleaf_export.trust.junk import make_junk
+from edgeleaf_export.trust.scoring import all_outputs
+from edgeleaf_export.views import View, balanced, field_mix, over, render
+from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_runtime.answers import brightness, sharpness
+from edgeleaf_runtime.manifest import Thresholds
+
+WORK = 5e11  # multiply-adds to spend on the training views, within the bounds below
+FEWEST_VIEWS, MOST_VIEWS = 384, 1024
+QUICK_VAL, JUNK = 128, 100
+ORDINARY = 0.98  # the share of validation leaves that mark out what is ordinary
+LOOK_UP_TO = 0.7  # a little above the threshold, where a dark or shaken photo may still be
+TOTAL_BLUR = 1 / 16  # the lowest sharpness that there is
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What lets a model be unsure. The defaults are for one that came with no photos."""
+
+    branch: Branch = ()
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    temperature: float = 1.0
+
+    def applied(self, graph: Graph) -> Graph:
+        return replace(with_temperature(graph, self.temperature), familiarity=self.branch)
+
+
+def fit_trust(graph: Graph, evidence: Evidence, most_bytes: float = np.inf) -> Fit:
+    """Training leaves say what is familiar, and validation leaves how far new ones stray from them."""
+    count = int(np.clip(WORK / max(graph.multiply_adds, 1), FEWEST_VIEWS, MOST_VIEWS))
+    branch = _branch(graph, evidence, count, most_bytes)
+    views = [View(sample) for sample in balanced(evidence.splits.val, count)]
+    outputs = _runner(graph, branch)
+
+    def measure(photos: Array) -> Array:
+        looks = [(brightness(photo), sharpness(photo), sharpness(photo.swapaxes(0, 1))) for photo in photos]
+        return np.column_stack([outputs(photos), looks])
+
+    *columns, distance, light, across, down = over(views, graph.input, measure).T
+    logits = np.log(np.maximum(np.column_stack(columns), np.finfo(np.float32).tiny))
+    temperature = fit_temperature(logits, np.array([view.sample.truth for view in views]))
+    seen = {sample.truth for sample in evidence.splits.train}
+    output = with_temperature(graph, temperature).output
+    confidence = softmax(logits / temperature).max(1)
+    return Fit(
+        finished(branch, _limit(distance), output, len(columns), seen),
+        _thresholds(light, across, down, confidence, every_class=len(seen) == len(columns)),
+        temperature,
+    )
+
+
+def junk_caught(graph: Graph, evidence: Evidence) -> float:
+    """The share of made-up junk, 0 to 1, that a quickly fitted familiarity turns away."""
+    outputs = _runner(graph, _branch(graph, evidence, FEWEST_VIEWS))
+    photos = render([View(sample) for sample in balanced(evidence.splits.val, QUICK_VAL)], graph.input)
+    junk = make_junk(photos[np.arange(JUNK) % len(photos)])
+    return float((outputs(junk)[:, -1] > _limit(outputs(photos)[:, -1])).mean())
+
+
+def _branch(graph: Graph, evidence: Evidence, count: int, most_bytes: float = np.inf) -> Branch:
+    names = taps(graph)
+    last = max(map([layer.name for layer in graph.layers].index, names))
+    features = pooled(replace(graph, layers=graph.layers[: last + 1], familiarity=()), names)
+    views = field_mix(evidence.splits.train, count)
+    return distance_branch(graph, over(views, graph.input, features).astype(np.float64), most_bytes)
+
+
+def _limit(distances: Array) -> float:
+    """Past the far validation leaves, by a margin that grows with their spread and their scarcity."""
+    middle, far = np.quantile(distances, [0.5, ORDINARY]) + 1e-6
+    return float(far * (far / middle) ** (1 / 3) * (1 + 4 / len(distances)))
+
+
+def _thresholds(light: Array, across: Array, down: Array, confidence: Array, every_class: bool) -> Thresholds:
+    """Well outside what the validation leaves show, but for the last, which costs one in a hundred."""
+    dim, soft = (float(np.quantile(each, 1 - ORDINARY)) for each in (light, np.minimum(across, down)))
+    return Thresholds(
+        look_up_to=LOOK_UP_TO if every_class else 1.0,
+        # Where only unfamiliar photos are checked, darkness merely names the reason, so its bar can be high.
+        dark_below=round((0.55 if every_class else 0.3) * dim),
+        blurred_below=round(min(TOTAL_BLUR + 0.4 * (soft - TOTAL_BLUR), 0.08), 4),
+        noise_above=round(max(1.2 * float(np.quantile(across, ORDINARY)), Thresholds.noise_above), 4),
+        between_below=round(float(np.quantile(confidence, 0.01).clip(Thresholds.between_below, 0.6)), 4),
+    )
+
+
+def _runner(graph: Graph, branch: Branch) -> Runner:
+    return all_outputs("litert", [write_tflite(replace(graph, familiarity=branch))])

@@ -1,0 +1,65 @@
+"""Run a written model as the runtime does, and count how far its answers can be trusted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from edgeleaf_export.graph import Array
+from edgeleaf_export.report import Trust
+from edgeleaf_export.running import WORKERS, Runner
+from edgeleaf_export.trust.calibration import calibration_error
+from edgeleaf_export.views import View, over
+from edgeleaf_runtime.answers import Prediction, answer, fault_in, is_healthy
+from edgeleaf_runtime.engines import ENGINES, Model
+from edgeleaf_runtime.manifest import Manifest
+
+
+def all_outputs(engine: str, files: Sequence[bytes]) -> Runner:
+    """Gives each photo's probabilities, followed by the model's second output if it has one."""
+    models = [ENGINES[engine].open(files, 1) for _ in range(WORKERS)]
+
+    def run_share(model: Model, photos: Array) -> list[Array]:
+        return [np.concatenate(model(photo[None]), 1) for photo in photos]
+
+    def run(photos: Array) -> Array:
+        with ThreadPoolExecutor(WORKERS) as pool:
+            shares = pool.map(run_share, models, np.array_split(photos, WORKERS))
+            return np.concatenate([row for share in shares for row in share]).astype(np.float64)
+
+    return run
+
+
+def predictions(
+    engine: str, files: Sequence[bytes], manifest: Manifest, views: Sequence[View]
+) -> list[Prediction]:
+    outputs, classes, limits = all_outputs(engine, files), len(manifest.labels), manifest.unsure
+
+    def predict(pixels: Array, row: list[float]) -> Prediction:
+        familiarity = row[classes] if len(row) > classes else None
+        return answer(
+            manifest.labels, row[:classes], familiarity, fault_in(pixels, familiarity, limits), limits
+        )
+
+    def run(photos: Array) -> Array:
+        return np.array(list(map(predict, photos, outputs(photos).tolist())), object)
+
+    return list(over(views, manifest.input, run))
+
+
+def trust_in(answers: Sequence[Prediction], truth: Sequence[str]) -> Trust:
+    right = np.array([each.label == label for each, label in zip(answers, truth, strict=True)])
+    sure = np.array([not each.unsure for each in answers])
+    cleared = sure & [is_healthy(each.label) for each in answers]
+    diseased = ~np.array([is_healthy(label) for label in truth])
+    can_clear = any(map(is_healthy, answers[0].probabilities)) and diseased.any()
+    return Trust(
+        photos=len(answers),
+        accuracy=100 * float(right.mean()),
+        unsure=100 * float((~sure).mean()),
+        reasons=dict(Counter(each.reason for each in answers if each.reason).most_common()),
+        sure_accuracy=100 * float(right[sure].mean()) if sure.any() else None,
+        called_healthy=100 * float(cleared[diseased].mean()) if can_clear else None,
+        calibration_error=calibration_error(np.array([each.confidence for each in answers]), right),
+    )
