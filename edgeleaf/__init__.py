@@ -3,14 +3,19 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from edgeleaf import models  # a package that can be called
+
 if TYPE_CHECKING:
     from edgeleaf.commands.android import android
     from edgeleaf.commands.bench import bench
+    from edgeleaf.commands.evaluate import evaluate
+    from edgeleaf.commands.explain import explain
     from edgeleaf.commands.export import export
+    from edgeleaf.commands.inspect import inspect
     from edgeleaf.commands.predict import predict
     from edgeleaf.commands.train import train
 
-__all__ = ["android", "bench", "export", "predict", "train"]
+__all__ = ["android", "bench", "evaluate", "explain", "export", "inspect", "models", "predict", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ import warnings
 
 import typer
 
-from edgeleaf.cli import android, bench, export, predict, train
+from edgeleaf.cli import android, bench, evaluate, explain, export, inspect, models, predict, train
 
 app = typer.Typer(
     help="Prune and int8-quantize leaf-disease classifiers, and prove the result.",
@@ -21,7 +21,11 @@ app.command()(train.train)
 app.command()(export.export)
 app.command()(predict.predict)
 app.command()(bench.bench)
+app.command()(evaluate.evaluate)
+app.command()(explain.explain)
+app.command()(inspect.inspect)
 app.command()(android.android)
+app.command()(models.models)
 
 INTERRUPTED = 130
 

@@ -6,7 +6,7 @@ from typing import Any
 import huggingface_hub
 import numpy as np
 from keras import layers
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
 from edgeleaf_runtime.errors import EdgeleafError
 
@@ -35,21 +35,29 @@ def download(repository: str, revision: str) -> str:
         ) from error
 
 
+def normalise(x: Any) -> Any:
+    scale, offset = 1 / (255 * DEVIATION), -MEAN / DEVIATION
+    return layers.Rescaling(scale.tolist(), offset.tolist(), name="normalise")(x)
+
+
 class Pretrained:
+    normalise = staticmethod(normalise)
+
     def __init__(self, path: str) -> None:
-        self._tensors = {key: np.where(abs(value) < TINY, 0, value) for key, value in load_file(path).items()}
+        self._file: Any = safe_open(path, "np")  # read on demand: most of VGG's file is never used
+        self._keys = set(self._file.keys())
+
+    def _tensor(self, key: str) -> Any:
+        value = self._file.get_tensor(key)
+        return np.where(abs(value) < TINY, 0, value)
 
     def has(self, name: str) -> bool:
-        return f"{name}.weight" in self._tensors
-
-    def normalise(self, x: Any) -> Any:
-        scale, offset = 1 / (255 * DEVIATION), -MEAN / DEVIATION
-        return layers.Rescaling(scale.tolist(), offset.tolist(), name="normalise")(x)
+        return f"{name}.weight" in self._keys
 
     def conv(self, x: Any, name: str, stride: int = 1) -> Any:
-        weight = self._tensors[f"{name}.weight"]
+        weight = self._tensor(f"{name}.weight")
         filters, inputs, size, _ = weight.shape
-        bias = [self._tensors[f"{name}.bias"]] if f"{name}.bias" in self._tensors else []
+        bias = [self._tensor(f"{name}.bias")] if f"{name}.bias" in self._keys else []
         if stride > 1 and size > 1:  # timm pads both sides alike, and Keras's "same" does not when it strides
             x = layers.ZeroPadding2D(size // 2, name=f"{name}.pad")(x)
         padding = "valid" if stride > 1 else "same"
@@ -59,9 +67,7 @@ class Pretrained:
         return _apply(layers.Conv2D(filters, size, **options), x, [weight.transpose(2, 3, 1, 0), *bias])
 
     def norm(self, x: Any, name: str) -> Any:
-        parts = [
-            self._tensors[f"{name}.{part}"] for part in ("weight", "bias", "running_mean", "running_var")
-        ]
+        parts = [self._tensor(f"{name}.{part}") for part in ("weight", "bias", "running_mean", "running_var")]
         return _apply(layers.BatchNormalization(momentum=0.9, epsilon=1e-5, name=name), x, parts)
 
 

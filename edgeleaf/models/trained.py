@@ -9,6 +9,7 @@ from typing import Any
 import keras
 
 from edgeleaf.files import whole_file
+from edgeleaf.models.vetting import vet
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
 
@@ -36,6 +37,11 @@ class Card:
         raw = json.loads(data)
         if raw["format_version"] > CARD_VERSION:
             raise InputError(f"{source} was written by a newer edgeleaf. Upgrade edgeleaf to open it.")
+        labels = raw["labels"]
+        texts = [raw["name"], raw["architecture"], raw["licence"], *labels]
+        kinds = [type(labels), type(raw["provenance"]), *set(map(type, texts))]
+        if kinds != [list, dict, str] or len(set(labels)) < len(labels):
+            raise ValueError(f"its {CARD} is damaged")
         return cls(**{**raw, "labels": tuple(raw["labels"]), "input": Resize(**raw["input"])})
 
 
@@ -59,11 +65,18 @@ class Trained:
             with zipfile.ZipFile(path) as archive:
                 if CARD not in archive.namelist():
                     raise InputError(f"{path} does not say its labels and preprocessing. {advice}")
-                if archive.testzip():
-                    raise ValueError("a checksum is wrong")
+                vet(archive)
                 card = Card.from_json(archive.read(CARD), path)
-            # Safe mode refuses Lambda layers and pickles, so no code in the file runs.
-            return cls(keras.saving.load_model(path.absolute(), compile=False, safe_mode=True), card)
-        except (zipfile.BadZipFile, ValueError, TypeError, KeyError) as error:
-            cause = str(error).split(". ")[0].splitlines()[0]
-            raise InputError(f"Cannot load {path}: {cause}. {advice}") from error
+            # Safe mode also refuses code, wherever in the file it is.
+            model = keras.saving.load_model(path.absolute(), compile=False, safe_mode=True)
+            shapes = tuple(model.inputs[0].shape[1:]), [tuple(each.shape[1:]) for each in model.outputs]
+            if shapes != ((card.input.height, card.input.width, 3), [(len(card.labels),)]):
+                raise ValueError("its network does not fit its stated labels and input size")
+        except InputError:
+            raise
+        except Exception as error:  # a damaged file can fail anywhere in Keras, h5py or zipfile
+            cause = (str(error).strip() or type(error).__name__).split(". ")[0].splitlines()[0][:200]
+            raise InputError(
+                f"Cannot load {path}: {''.join(filter(str.isprintable, cause))}. {advice}"
+            ) from error
+        return cls(model, card)

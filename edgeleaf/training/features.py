@@ -1,38 +1,134 @@
-"""A frozen backbone's features, computed once per set of photos."""
+"""The frozen part of a model, computed once for each photo and kept on disk."""
 
+import hashlib
 import logging
+import math
+import shutil
+import tempfile
+import time
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import keras
 import numpy as np
+from keras import layers
 
-from edgeleaf.cache import cache_folder, remember
-from edgeleaf.models.catalogue import INPUT, Backbone
-from edgeleaf.photos import Photo, stream
+from edgeleaf.cache import cache_folder
+from edgeleaf.files import whole_file
+from edgeleaf.models.network import Network
+from edgeleaf.photos.streaming import THREADS, in_batches
+from edgeleaf.training.augmentation import View
+from edgeleaf.training.devices import gpus
 from edgeleaf_export.graph import Array
+from edgeleaf_runtime.engines import import_openvino
+from edgeleaf_runtime.errors import EdgeleafError
+from edgeleaf_runtime.quiet import quiet
 
 log = logging.getLogger(__name__)
 
-CHUNK = 512  # photos per cache file, so an interrupted run keeps its work
 BATCH = 8  # larger batches fall out of a processor's cache
+WORTH_CONVERTING = 300  # photos; OpenVINO is about twice as fast as Keras, but converting takes seconds
+REPORT_SECONDS = 10
 
 
-def features(backbone: Backbone, model: Any, photos: Sequence[Photo], what: str) -> Array:
-    def compute(start: int) -> bytes:
-        log.info("Computing features of %s photos: %d of %d", what, start, len(photos))
-        batches = stream(photos[start : start + CHUNK], INPUT, BATCH)
-        return b"".join(model.predict_on_batch(batch.astype(np.float32)).tobytes() for batch in batches)
+class Store:
+    """One frozen tensor, as a file for each view."""
 
-    parts = []
-    for start in range(0, len(photos), CHUNK):
-        key = repr(
-            (
-                backbone.repository,
-                backbone.revision,
-                INPUT,
-                [photo.stamp for photo in photos[start : start + CHUNK]],
-            )
+    def __init__(self, network: Network, tensor: Any) -> None:
+        self.tensor, self.shape = tensor, tuple(tensor.shape[1:])
+        # Vectors are small, and a solved classifier amplifies their rounding.
+        self.dtype = np.dtype(np.float16 if len(self.shape) > 1 else np.float32)
+        self.size = math.prod(self.shape)
+        self.folder = cache_folder(f"features/{network.key(tensor)}")
+
+    def path(self, view: View) -> Path:
+        key = repr((view.photo.stamp, view.augmentation, view.number))
+        return self.folder / hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()[:32]
+
+    def has(self, view: View) -> bool:
+        path = self.path(view)
+        return path.exists() and path.stat().st_size == self.size * self.dtype.itemsize
+
+    def write(self, view: View, values: Array) -> None:
+        most = np.finfo(self.dtype).max
+        with whole_file(self.path(view)) as draft:
+            draft.write_bytes(np.clip(values, -most, most).astype(self.dtype).tobytes())
+
+    def read(self, views: Sequence[View]) -> Array:
+        values = np.empty((len(views), *self.shape), self.dtype)
+        for row, view in zip(values, views, strict=True):
+            row[...] = np.memmap(self.path(view), self.dtype, "r", shape=self.shape)
+        return values
+
+
+def fill(network: Network, stores: Sequence[Store], views: Sequence[View]) -> None:
+    """Compute what the stores lack, in one pass over the photos."""
+    missing = [view for view in views if not all(store.has(view) for store in stores)]
+    if not missing:
+        return
+    _check_room(stores, len(missing))
+    frozen = _Frozen(network, [store.tensor for store in stores])
+    run = frozen.on_openvino if len(missing) >= WORTH_CONVERTING and not gpus() else frozen.in_keras
+    ends, due = np.cumsum([store.size for store in stores])[:-1], 0.0
+    batches = in_batches(lambda view: view.pixels(network.input), missing, BATCH)
+    for start, pixels in zip(range(0, len(missing), BATCH), batches, strict=True):
+        if time.monotonic() >= due:
+            log.info("Computing features: %d of %d", start, len(missing))
+            due = time.monotonic() + REPORT_SECONDS
+        for view, row in zip(missing[start : start + BATCH], run(np.array(pixels, np.float32)), strict=True):
+            for store, values in zip(stores, np.split(row, ends), strict=True):
+                store.write(view, values)
+
+
+def _check_room(stores: Sequence[Store], views: int) -> None:
+    folder = stores[0].folder.parent
+    needed = views * sum(store.size * store.dtype.itemsize for store in stores)
+    if needed > (free := shutil.disk_usage(folder).free):
+        raise EdgeleafError(
+            f"The features need {needed / 1e9:.1f} GB in {folder}, and {free / 1e9:.1f} GB is free. "
+            "Delete that folder, or set EDGELEAF_CACHE to a larger disk."
         )
-        parts.append(remember(cache_folder("features"), key, partial(compute, start)))
-    return np.frombuffer(b"".join(parts), np.float32).reshape(len(photos), -1)
+
+
+class _Frozen:
+    """From photos to the tensors, flattened side by side."""
+
+    def __init__(self, network: Network, tensors: list[Any]) -> None:
+        flat = [layers.Flatten()(tensor) for tensor in tensors]
+        self.model = keras.Model(network.model.input, layers.Concatenate()(flat) if flat[1:] else flat[0])
+
+    def in_keras(self, pixels: Array) -> Array:
+        return predict(self.model, pixels, BATCH)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        core = import_openvino().Core()
+        with tempfile.TemporaryDirectory() as folder, quiet():
+            path, one = f"{folder}/frozen.xml", keras.InputSpec("float32", (1, *self.model.input.shape[1:]))
+            self.model.export(path, "openvino", verbose=False, input_signature=[one])
+            graph = core.read_model(Path(path).read_bytes(), Path(path).with_suffix(".bin").read_bytes())
+        settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+        settings |= {"INFERENCE_NUM_THREADS": THREADS, "NUM_STREAMS": THREADS}  # a photo on each core
+        return core.compile_model(graph, "CPU", settings)
+
+    @cached_property
+    def _requests(self) -> list[Any]:
+        return [self._compiled.create_infer_request() for _ in range(BATCH)]
+
+    def on_openvino(self, pixels: Array) -> Array:
+        requests = self._requests[: len(pixels)]
+        for request, photo in zip(requests, pixels, strict=True):
+            request.start_async(photo[None])
+        for request in requests:
+            request.wait()
+        return np.concatenate([request.get_output_tensor(0).data for request in requests])
+
+
+def predict(model: Any, inputs: Any, batch: int) -> Any:
+    """Pads a short batch, because each new shape is traced again."""
+    count = len(keras.tree.flatten(inputs)[0])
+    if count < batch:
+        inputs = keras.tree.map_structure(lambda x: x[np.arange(batch) % count], inputs)
+    return keras.tree.map_structure(lambda y: y[:count], model.predict_on_batch(inputs))

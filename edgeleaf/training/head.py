@@ -1,60 +1,119 @@
-"""Train a softmax head on a frozen backbone."""
+"""Train a named model: its head first, then whatever else its plan asks for."""
 
-import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
+import hashlib
+import time
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
-from edgeleaf.models.catalogue import INPUT, backbone_named, with_head
+import keras
+
+from edgeleaf.cache import cache_folder
+from edgeleaf.models.names import ENTRIES, HANDMADE
+from edgeleaf.models.network import HEADS, Network, build_network
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.marks import MARKS, photo_marks
-from edgeleaf.training.features import features
-from edgeleaf_export.graph import Array
-from edgeleaf_runtime.errors import InputError
+from edgeleaf.training.devices import Devices, find_devices
+from edgeleaf.training.features import Store, fill
+from edgeleaf.training.feed import Feed
+from edgeleaf.training.history import Check
+from edgeleaf.training.settings import Plan, check_photos, make_plan
+from edgeleaf.training.stage import run_stage
+from edgeleaf.training.start import solve_head
 
-INVERSE_PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
+
+@dataclass(frozen=True)
+class Outcome:
+    trained: Trained
+    history: tuple[Check, ...] = ()
 
 
 def train_head(name: str, photos: PhotoSet) -> Trained:
-    backbone = backbone_named(name)
-    untrained = sorted(set(photos.classes) - {photo.label for photo in photos.train})
-    if untrained or not photos.val:
-        lack = f"no training photo of {', '.join(untrained)}" if untrained else "no validation photo"
-        raise InputError(f"There is {lack}. Add photos: each class needs a few dozen to train well.")
-    network = backbone.build()
-    train, val = (
-        features(backbone, network, photos.train, "train"),
-        features(backbone, network, photos.val, "val"),
+    """The model's quick default."""
+    return train_model(make_plan(name), photos).trained
+
+
+def train_model(plan: Plan, photos: PhotoSet, devices: Devices | None = None) -> Outcome:
+    check_photos(photos)
+    if plan.name == HANDMADE:
+        from edgeleaf.dadensenet import train_dadensenet
+
+        return Outcome(train_dadensenet(photos, seed=plan.seed, paper=not plan.recipe.quick))
+    keras.utils.set_random_seed(plan.seed)
+    network, recipe = build_network(plan.name, len(photos.classes), plan.variant), plan.recipe
+    devices, began = devices or find_devices(), time.monotonic()
+    feeds = _feeds(network, plan, photos)
+    history = solve_head(network, feeds[0]) if recipe.solve else []
+    seconds_per_epoch = time.monotonic() - began  # a solved head reads its photos once
+    checkpoints = [_checkpoint(plan, photos, devices, place) for place in range(len(recipe.stages))]
+    for stage, checkpoint in zip(recipe.stages, checkpoints, strict=True):
+        feed, inputs = feeds[stage.blocks], network.thaw(stage.blocks, norms=not recipe.quick)
+        part = keras.Model(inputs if feed.stores else [network.model.input], network.model.output)
+        progress = run_stage(part, stage, feed, devices, checkpoint)
+        history += progress.history
+        seconds_per_epoch = progress.seconds / progress.history[-1].at
+    for checkpoint in checkpoints:
+        checkpoint.unlink()
+    network.model.trainable = True
+    return Outcome(
+        Trained(network.model, _card(network, plan, photos, history, seconds_per_epoch)), tuple(history)
     )
-    train_truth, val_truth = (
-        np.array([photos.classes.index(photo.label) for photo in split])
-        for split in (photos.train, photos.val)
-    )
-    kernel, bias = fit_softmax(train, train_truth, val, val_truth)
+
+
+def _feeds(network: Network, plan: Plan, photos: PhotoSet) -> dict[int, Feed]:
+    """A feed for each number of thawed blocks, with everything that they read computed."""
+    recipe, feeds = plan.recipe, {}
+    if recipe.solve:
+        # A plain head gains less from copies than a pass through the whole backbone costs.
+        plain = len(network.taps) == 1
+        solving = replace(recipe, augmentation=None) if plain and recipe.stages else recipe
+        feeds[0] = Feed(
+            photos, solving, network.input, [Store(network, tap) for tap in network.taps], plan.seed
+        )
+    for stage in recipe.stages:
+        tensors = network.thaw(stage.blocks, norms=not recipe.quick)
+        fresh = tensors[0] is network.model.input or (recipe.augmentation and not recipe.quick)
+        stores = [] if fresh else [Store(network, tensor) for tensor in tensors]
+        feeds[stage.blocks] = Feed(photos, recipe, network.input, stores, plan.seed)
+
+    # Views that need the same tensors share one pass through the backbone.
+    cached = [feed for feed in feeds.values() if feed.stores]
+    readers: dict[Any, tuple[Feed, ...]] = {}
+    for feed in cached:
+        for view in feed.train + feed.val:
+            readers[view] = (*readers.get(view, ()), feed)
+    for group in dict.fromkeys(readers.values()):
+        stores = list({store.folder: store for feed in group for store in feed.stores}.values())
+        fill(network, stores, [view for view, each in readers.items() if each == group])
+    return feeds
+
+
+def _checkpoint(plan: Plan, photos: PhotoSet, devices: Devices, stage: int) -> Path:
+    listed = [[(photo.label, photo.stamp) for photo in split] for split in (photos.train, photos.val)]
+    job = repr((version("edgeleaf"), keras.version(), plan, listed, devices.mixed, devices.count, stage))
+    return cache_folder("training") / f"{hashlib.sha256(job.encode(errors='surrogatepass')).hexdigest()}.npz"
+
+
+def _card(network: Network, plan: Plan, photos: PhotoSet, history: list[Check], per_epoch: float) -> Card:
+    source, entry = network.source, ENTRIES[plan.name]
+    kept = [check for check in history if check.kept][-1]
     provenance = {
-        "backbone": backbone.repository,
+        "backbone": source.repository,
         MARKS: photo_marks(photos),
-        "train_photos": len(train),
-        "val_photos": len(val),
-        "val_accuracy": 100 * float(((val @ kernel + bias).argmax(1) == val_truth).mean()),
+        "train_photos": len(photos.train),
+        "val_photos": len(photos.val),
+        "val_accuracy": kept.val_accuracy,
+        "val_loss": kept.val_loss,
+        "seconds_per_epoch": round(per_epoch, 3),
+        "seed": plan.seed,
+        "recipe": asdict(plan.recipe),
+        "options": {option: getattr(plan.variant, option) for option in entry.options},
     }
-    licence = (
-        f"Backbone: {backbone.licence} ({backbone.repository}). Head: under the terms of its training photos."
-    )
-    card = Card(name, backbone.architecture, photos.classes, INPUT, licence, provenance)
-    return Trained(with_head(network, kernel, bias), card)
-
-
-def fit_softmax(train: Array, train_truth: Array, val: Array, val_truth: Array) -> tuple[Array, Array]:
-    """The kernel and bias with the least validation loss. The problem is convex, so it is solved outright."""
-    # One scale for all features: scaling each would amplify the near-silent ones, which int8 cannot keep.
-    mean, spread = train.mean(0), float(train.std(0).mean()) or 1.0
-    solver, fits = LogisticRegression(max_iter=300, warm_start=True), []
-    for inverse_penalty in INVERSE_PENALTIES:
-        solver.set_params(C=inverse_penalty).fit((train - mean) / spread, train_truth)
-        loss = log_loss(val_truth, solver.predict_proba((val - mean) / spread), labels=solver.classes_)
-        fits.append((loss, solver.coef_.T / spread, solver.intercept_.copy()))
-    _, kernel, bias = min(fits, key=lambda fit: fit[0])
-    if kernel.shape[1] == 1:  # two classes come as one logit
-        kernel, bias = kernel * [-0.5, 0.5], bias * [-0.5, 0.5]
-    return kernel.astype(np.float32), (bias - mean @ kernel).astype(np.float32)
+    licence = "Under the terms of its training photos."
+    if source.repository:
+        trained = "Head and fine-tuning" if any(stage.blocks for stage in plan.recipe.stages) else "Head"
+        licence = f"Backbone: {source.licence} ({source.repository}). {trained}: {licence.lower()}"
+    architecture = entry.architecture if plan.name in HEADS else source.architecture
+    return Card(plan.name, architecture, photos.classes, network.input, licence, provenance)

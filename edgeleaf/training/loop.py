@@ -8,7 +8,8 @@ from typing import Any
 
 import keras
 
-from edgeleaf_export.graph import Array
+from edgeleaf.training.devices import Devices
+from edgeleaf.training.recipes import OPTIMIZERS
 
 log = logging.getLogger(__name__)
 
@@ -16,19 +17,64 @@ WARM_UP = 0.08  # share of the steps
 REPORTS = 4
 
 
-def fit(model: Any, loss: Any, batch: Callable[[int], tuple[Array, Array]], steps: int, rate: float) -> None:
-    """Adam with a warm-up and a cosine decay. `batch` gives the inputs and targets of each step."""
-    warm_up = int(WARM_UP * steps) + 1
-    schedule = keras.optimizers.schedules.CosineDecay(0.0, steps - warm_up + 1, 0.0, "rate", rate, warm_up)
-    model.compile(keras.optimizers.Adam(schedule, beta_2=0.99, global_clipnorm=1.0), loss)
-    model.optimizer.build(model.trainable_variables)  # or the step is traced twice
-    losses = []
+class Watcher:
+    """Told of each step. This one only reports the loss a few times."""
+
+    metrics: tuple[str, ...] = ()
+
+    def __init__(self, steps: int) -> None:
+        self.steps = steps
+        self.losses: list[float] = []
+
+    def resume(self) -> int:
+        """Called once the optimizer exists. Gives the number of steps that need not be taken."""
+        return 0
+
+    def stops_after(self, step: int, figures: dict[str, float]) -> bool:
+        self.losses.append(figures["loss"])
+        if step * REPORTS % self.steps < REPORTS:
+            log.info("    step %d of %d, loss %.3f", step, self.steps, fmean(self.losses))
+            self.losses.clear()
+        return False
+
+
+def fit(
+    model: Any,
+    loss: Any,
+    batch: Callable[[int], tuple[Any, ...]],
+    steps: int,
+    rate: float,
+    *,
+    optimizer: str = "adam",
+    schedule: str = "cosine",
+    watcher: Watcher | None = None,
+    devices: Devices = Devices(),  # noqa: B008 (it is frozen)
+) -> None:
+    """`batch` gives each step's inputs, targets and, if it likes, weights.
+
+    "cosine" warms up and then decays. Any other schedule leaves the rate to the watcher.
+    """
+    watcher = watcher or Watcher(steps)
+    with devices.scope():
+        model.compile(
+            _optimizer(optimizer, schedule, steps, rate, devices), loss, metrics=list(watcher.metrics)
+        )
+        model.optimizer.build(model.trainable_variables)  # or the step is traced twice
+    done = watcher.resume()
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(batch, 0)
-        for step in range(1, steps + 1):
-            inputs, targets = coming.result()
+        coming = pool.submit(batch, done)
+        for step in range(done + 1, steps + 1):
+            shared = devices.share(model, coming.result(), first=step == done + 1)
             coming = pool.submit(batch, step)
-            losses.append(float(model.train_on_batch(inputs, targets)))
-            if step * REPORTS % steps < REPORTS:
-                log.info("    step %d of %d, loss %.3f", step, steps, fmean(losses))
-                losses.clear()
+            if watcher.stops_after(step, model.train_on_batch(*shared, return_dict=True)):
+                break
+
+
+def _optimizer(name: str, schedule: str, steps: int, rate: Any, devices: Devices) -> Any:
+    if schedule == "cosine":
+        warm_up = int(WARM_UP * steps) + 1
+        rate = keras.optimizers.schedules.CosineDecay(0.0, steps - warm_up + 1, 0.0, "rate", rate, warm_up)
+    chosen = OPTIMIZERS[name]
+    most = 1 / devices.count  # each device clips its own share of the gradient
+    optimizer = getattr(keras.optimizers, chosen.kind)(rate, global_clipnorm=most, **chosen.options)
+    return keras.optimizers.LossScaleOptimizer(optimizer) if devices.mixed else optimizer

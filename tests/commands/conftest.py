@@ -8,9 +8,7 @@ from keras import layers
 
 import edgeleaf
 from edgeleaf.models import catalogue
-from edgeleaf.training import features, head
 from edgeleaf_export import evidence, options, search
-from edgeleaf_runtime.manifest import Resize
 from tiny import SIDE
 
 
@@ -31,8 +29,6 @@ def small_catalogue():
     with pytest.MonkeyPatch.context() as patch:
         for name in ("mdcn", "mobilenetv2"):
             patch.setitem(catalogue.MODELS, name, Small(f"Small {name}", None, f"small/{name}", "0"))
-        for module in (features, head):
-            patch.setattr(module, "INPUT", Resize(SIDE, SIDE))
         patch.setattr(search, "ENOUGH_MS", 0)
         patch.setattr(search, "RUNGS", (2, 3))
         patch.setattr(evidence, "FIELD_VIEWS", 12)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -6,10 +7,13 @@ import zipfile
 import keras
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import edgeleaf
+from edgeleaf.cli.main import app
+from edgeleaf.models.names import NAMES
 from edgeleaf.models.trained import Trained
-from edgeleaf.training.head import fit_softmax
+from edgeleaf.training.solving import solve_softmax
 from edgeleaf_runtime import InputError
 from tiny import LABELS, pixels
 
@@ -29,17 +33,58 @@ def test_features_are_computed_once(trained, tiny_photos, tmp_path, monkeypatch)
 def test_two_classes_get_two_outputs():
     features = np.random.default_rng(0).normal(size=(80, 5)) + 3
     truth = (features[:, 0] > 3).astype(int)
-    kernel, bias = fit_softmax(features, truth, features, truth)
-    assert ((features @ kernel + bias).argmax(1) == truth).mean() > 0.95
+    solved = solve_softmax(features, truth, features, truth)
+    assert ((features @ solved.kernel + solved.bias).argmax(1) == truth).mean() > 0.95
 
 
 @pytest.mark.parametrize(
-    ("model", "out", "cause"), [("mdcm", "m.keras", "no model named"), ("mdcn", "m.h5", "ends in .keras")]
+    ("model", "options", "cause"),
+    [
+        ("mdcm", {}, "no model named"),
+        ("mdcn", {"out": "m.h5"}, "ends in .keras"),
+        ("mdcn", {"out": f"{__file__}/m.keras"}, "Cannot write in"),
+        ("mdcn", {"epoch": 3}, "no option epoch"),
+        ("mdcn", {"epochs": 0}, "--epochs cannot be 0"),
+        ("mdcn", {"batch": 2.5}, "whole number"),
+        ("mdcn", {"learning_rate": float("nan")}, "--learning-rate cannot"),
+        ("mdcn", {"optimizer": "adma"}, "Choose one of adam"),
+        ("mdcn", {"recipe": "slow"}, "quick, paper"),
+        ("mdcn", {"blocks": 0}, "from 1, or all"),
+        ("mdcn", {"activation": "relu"}, "option of densenet201plus"),
+        ("densenet201plus", {"only": "block"}, "attention, transition"),
+        ("plantcity-cnn", {"widths": [8, "x"]}, "--widths cannot be 'x'"),
+        ("plantcity-cnn", {"blocks": 1}, "no backbone"),
+        ("plantcity-cnn", {"widths": [512], "flatten": True}, "the limit is"),
+        ("a-dadensenet", {"fine_tune": True}, "Leave out --fine-tune"),
+        ("mdcn", {"per_crop": True}, "splits above its crops"),
+        ("mdcn", {"per_crop": True, "out": "m.keras"}, "must name a folder"),
+    ],
 )
-def test_mistakes_are_named(model, out, cause, tiny_photos, tmp_path):
+def test_mistakes_are_named(model, options, cause, tiny_photos, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=cause):
-        edgeleaf.train(model, tiny_photos, tmp_path / out)
+        edgeleaf.train(model, tiny_photos, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_each_crop_gets_a_model_and_one_class_is_skipped(tiny_photos, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny_photos, "crops/bean")
+    shutil.copytree(tiny_photos / "train", "crops/fig", ignore=shutil.ignore_patterns("rust"))
+    shutil.copytree(tiny_photos, "crops/plum", ignore=shutil.ignore_patterns("rust", "blight"))
+    monkeypatch.setattr(app, "registered_callback", None)  # it would take over this process's logging
+    done = CliRunner().invoke(app, ["train", "--model", "mdcn", "--data", "crops", "--per-crop"])
+    assert "Skipped, with only one class: plum" in done.stdout
+    written = sorted(path.name for path in (tmp_path / "mdcn").iterdir())
+    assert written == ["bean.curves.png", "bean.keras", "fig.curves.png", "fig.keras"]
+    assert Trained.load(tmp_path / "mdcn/fig.keras").card.labels == LABELS[:2]
+
+
+def test_models_are_listed_without_tensorflow():
+    command = [sys.executable, "-X", "importtime", "-m", "edgeleaf", "models", "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert tuple(each["name"] for each in json.loads(done.stdout)) == tuple(edgeleaf.models()) == NAMES
+    assert not {"tensorflow", "keras"} & set(done.stderr.split())
 
 
 def copy_with(source, path, name, edit):
@@ -60,6 +105,33 @@ def test_a_cut_or_newer_file_is_explained(trained, tmp_path):
     )
     with pytest.raises(InputError, match="newer edgeleaf"):
         Trained.load(newer)
+
+
+def last_layer(**changes):
+    def edit(config):
+        layer = config["config"]["layers"][-1]
+        layer.update(changes, config=layer["config"] | changes.get("config", {}))
+        return config
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("member", "edit", "cause"),
+    [
+        ("edgeleaf.json", lambda card: card | {"labels": "abc"}, "is damaged"),
+        ("edgeleaf.json", lambda card: card | {"labels": ["a", "a", "b"]}, "is damaged"),
+        ("edgeleaf.json", lambda card: card | {"labels": ["a", "b"]}, "does not fit"),
+        ("edgeleaf.json", lambda card: [], "Cannot load"),
+        ("config.json", lambda config: 7, "Cannot load"),
+        ("config.json", last_layer(module="keras_hub.layers"), "could run code"),
+        ("config.json", last_layer(class_name="StringLookup"), "read files"),
+        ("config.json", last_layer(config={"units": 10**6}), "more weights than it holds"),
+    ],
+)
+def test_an_altered_file_is_refused(member, edit, cause, trained, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        Trained.load(copy_with(trained, tmp_path / "altered.keras", member, edit))
 
 
 def test_code_in_a_model_file_never_runs(trained, tmp_path):

@@ -1,0 +1,164 @@
+"""One stage of training: validate, keep the best weights, stop early, and save enough to resume."""
+
+import json
+import logging
+import math
+import time
+import zipfile
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from edgeleaf.files import whole_file
+from edgeleaf.training import norms
+from edgeleaf.training.devices import Devices
+from edgeleaf.training.feed import Feed
+from edgeleaf.training.history import Check
+from edgeleaf.training.loop import Watcher, fit
+from edgeleaf.training.recipes import Stage
+from edgeleaf.training.solving import score
+from edgeleaf_runtime.errors import EdgeleafError
+
+log = logging.getLogger(__name__)
+
+LEAST_CHECKS = 4  # a bounded run on a large set may be shorter than an epoch
+PLATEAU_EPOCHS, PLATEAU_FACTOR = 2, 0.5
+REPORT_SECONDS, SAVE_SECONDS = 15, 60
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    stopped: bool = False
+    seconds: float = 0.0
+    history: list[Check] = field(default_factory=list)
+    best: int = 0  # its place in the history
+    slowed: float = 0.0  # the epoch at which the rate last fell
+    recent: list[tuple[float, float]] = field(default_factory=list)  # each step's loss and accuracy
+
+
+def run_stage(model: Any, stage: Stage, feed: Feed, devices: Devices, checkpoint: Path) -> Progress:
+    """Leaves the best weights in `model`, which takes what `feed` gives."""
+    stage = replace(stage, batch=math.ceil(stage.batch / devices.count) * devices.count)
+    watcher = _Validator(model, devices.worker(model), stage, feed, checkpoint)
+    fit(
+        watcher.worker,
+        keras.losses.SparseCategoricalCrossentropy(),
+        partial(feed.batch, stage.batch),
+        watcher.steps,
+        stage.learning_rate,
+        optimizer=stage.optimizer,
+        schedule=stage.schedule,
+        watcher=watcher,
+        devices=devices,
+    )
+    progress = watcher.progress
+    model.set_weights(watcher.best)
+    progress.history[progress.best] = replace(progress.history[progress.best], kept=True)
+    return progress
+
+
+class _Validator(Watcher):
+    metrics = ("sparse_categorical_accuracy",)
+
+    def __init__(self, model: Any, worker: Any, stage: Stage, feed: Feed, checkpoint: Path) -> None:
+        photos = len(feed.photos.train)
+        super().__init__(math.ceil(min(stage.epochs * photos, stage.most_photos or math.inf) / stage.batch))
+        self.model, self.worker, self.stage, self.feed, self.checkpoint = (
+            model,
+            worker,
+            stage,
+            feed,
+            checkpoint,
+        )
+        self.per_epoch = photos / stage.batch
+        self.between = min(self.per_epoch, self.steps / LEAST_CHECKS) if stage.most_photos else self.per_epoch
+        self.progress, self.best = Progress(), model.get_weights()
+        self.clock = self.reported = self.saved = time.monotonic()
+
+    def resume(self) -> int:
+        if self._restore():
+            log.info("Resuming %s at step %d of %d", self.stage.title, self.progress.step, self.steps)
+        else:
+            log.info("Training (%s): %d steps of %d photos", self.stage.title, self.steps, self.stage.batch)
+            self.progress.history.append(Check(self.stage.title, 0, None, None, *self._validate()))
+        self.clock = time.monotonic()
+        return self.steps if self.progress.stopped else self.progress.step
+
+    def stops_after(self, step: int, figures: dict[str, float]) -> bool:
+        progress = self.progress
+        if not math.isfinite(figures["loss"]):
+            raise EdgeleafError(f"Training diverged at step {step}. Try a lower --learning-rate.")
+        progress.step = step
+        progress.recent.append((figures["loss"], 100 * figures[self.metrics[0]]))
+        due = step == self.steps or step // self.between > (step - 1) // self.between
+        if due:
+            self._check(step / self.per_epoch)
+        now = time.monotonic()
+        progress.seconds, self.clock = progress.seconds + now - self.clock, now
+        if not due and now - self.reported > REPORT_SECONDS:
+            log.info("    step %d of %d, loss %.3f", step, self.steps, np.mean(progress.recent, 0)[0])
+            self.reported = now
+        if due or now - self.saved > SAVE_SECONDS:
+            self._save()
+        return progress.stopped
+
+    def _validate(self) -> tuple[float, float]:
+        answers = np.concatenate(list(self.feed.answers(self.model, self.feed.val)))
+        return score(answers, self.feed.truth(self.feed.val))
+
+    def _check(self, epoch: float) -> None:
+        progress, stage = self.progress, self.stage
+        if self.worker is not self.model:
+            self.model.set_weights(self.worker.get_weights())
+        # Photos as they are: the model will not meet augmented ones.
+        plain = replace(self.feed, recipe=replace(self.feed.recipe, augmentation=None))
+        norms.measure_norms(self.model, (plain.batch(norms.BATCH, at)[0] for at in range(norms.BATCHES)))
+        loss, accuracy = np.mean(progress.recent, 0).tolist()
+        check = Check(stage.title, round(epoch, 2), loss, accuracy, *self._validate())
+        log.info(
+            "  epoch %.3g: loss %.3f, accuracy %.1f%%; validation %.3f, %.1f%%",
+            *list(asdict(check).values())[1:6],
+        )
+        self.reported = time.monotonic()
+        progress.recent.clear()
+        progress.history.append(check)
+        if self._rank(check) < self._rank(progress.history[progress.best]):
+            progress.best, self.best = len(progress.history) - 1, self.model.get_weights()
+        best_at, slack = progress.history[progress.best].at, 1 / self.per_epoch  # checks fall on whole steps
+        if stage.patience and epoch - best_at > stage.patience - slack and progress.step < self.steps:
+            log.info("Stopping early: nothing better since epoch %.3g", best_at)
+            progress.stopped = True
+        elif stage.schedule == "plateau" and epoch - max(best_at, progress.slowed) > PLATEAU_EPOCHS - slack:
+            self.worker.optimizer.learning_rate = float(self.worker.optimizer.learning_rate) * PLATEAU_FACTOR
+            progress.slowed = epoch
+
+    def _rank(self, check: Check) -> tuple[float, float]:
+        return -check.val_accuracy * self.stage.by_accuracy, check.val_loss
+
+    def _variables(self) -> list[Any]:
+        return [*self.worker.variables, *self.worker.optimizer.variables]
+
+    def _save(self) -> None:
+        arrays = [*map(keras.ops.convert_to_numpy, self._variables()), *self.best]
+        with whole_file(self.checkpoint) as draft:
+            np.savez(draft, *arrays, progress=json.dumps(asdict(self.progress)))
+        self.saved = time.monotonic()
+
+    def _restore(self) -> bool:
+        variables = self._variables()
+        try:
+            with np.load(self.checkpoint) as saved:
+                raw = json.loads(str(saved["progress"]))
+                arrays = [saved[f"arr_{place}"] for place in range(len(variables) + len(self.best))]
+        except (FileNotFoundError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+            return False  # there is none, or a power cut tore it
+        for variable, value in zip(variables, arrays, strict=False):
+            variable.assign(value)
+        self.best = arrays[len(variables) :]
+        self.progress = Progress(**raw | {"history": [Check(**check) for check in raw["history"]]})
+        return True

@@ -1,0 +1,134 @@
+"""Each model is the size that is listed, and trains, saves, reloads and exports."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+import pytest
+from keras import layers
+
+import edgeleaf
+from edgeleaf import dadensenet
+from edgeleaf.dadensenet.network import deep_features, vgg_maps
+from edgeleaf.models import applications, catalogue
+from edgeleaf.models.names import ENTRIES, HANDMADE
+from edgeleaf.models.network import build_network
+from edgeleaf.models.pretrained import Pretrained, download
+from edgeleaf.models.trained import Trained
+from edgeleaf.models.variant import Variant
+from edgeleaf.photos import open_photos, stream
+from edgeleaf.training.head import train_model
+from edgeleaf.training.settings import make_plan
+from edgeleaf_runtime import Classifier, EdgeleafError
+from edgeleaf_runtime.manifest import Resize
+
+WHOLE = bool(os.environ.get("EDGELEAF_TEST_WHOLE"))  # the baselines at full depth, which takes many minutes
+PAPERS = [name for name, entry in ENTRIES.items() if entry.paper != "baseline" and name != HANDMADE]
+BASELINES = [name for name, entry in ENTRIES.items() if entry.paper == "baseline"]
+
+
+@dataclass(frozen=True)
+class Built(catalogue.Backbone):
+    model: Any = None
+
+    def build(self):
+        return self.model
+
+
+def use(model, name, monkeypatch):
+    monkeypatch.setitem(catalogue.MODELS, name, Built(**vars(catalogue.MODELS[name]), model=model))
+
+
+def kind(layer):
+    config = layer.get_config()
+    square = len(set(config.get("kernel_size", ()))) < 2
+    return type(layer), square, *(str(config.get(key)) for key in ("activation", "padding", "strides"))
+
+
+def front(backbone):
+    """The network as far as it takes to meet every kind of layer that it has."""
+    firsts = {kind(layer): layer for layer in reversed(backbone.layers[1:])}.values()
+    maps = [layer.output for layer in firsts if len(layer.output.shape) == 4]
+    pooled = [layers.GlobalAveragePooling2D()(each) for each in maps]
+    return keras.Model(backbone.input, layers.Concatenate()(pooled))
+
+
+def round_trip(name, tiny_photos, photos, folder, int8=False, **options):
+    result = edgeleaf.train(name, tiny_photos, folder / "model.keras", epochs=1, batch=24, **options)
+    assert [check.at for check in result.history[-2:]] == [0, 1]
+    trained = Trained.load(result.path)
+    assert all(hasattr(layers, type(layer).__name__) for layer in trained.model.layers)
+    assert trained.card.provenance["seconds_per_epoch"] > 0
+    (batch,) = stream(photos.val, trained.card.input, len(photos.val))
+    answers = np.asarray(trained.model(batch.astype("float32")))
+    truth = [photos.classes.index(photo.label) for photo in photos.val]
+    # What was validated on cached features is what the whole model does.
+    kept = [check for check in result.history if check.kept][-1]
+    assert -np.log(answers[range(len(truth)), truth]).mean() == pytest.approx(kept.val_loss, abs=0.01)
+    more = {"int8": True, "prune": "off", "data": tiny_photos, "max_drop": 20} if int8 else {}
+    package = edgeleaf.export(result.path, formats=["tflite"], out=folder / "package", **more).path
+    given = [list(each.probabilities.values()) for each in Classifier(package).predict_many(batch)]
+    assert np.abs(given - answers).mean() < (0.05 if int8 else 1e-4)
+    return result
+
+
+@pytest.mark.parametrize("name", ["mdcn", "densenet201plus", "plantcity-cnn"])
+def test_the_papers_models_are_the_listed_size(name, monkeypatch):
+    entry = ENTRIES[name]
+    backbone = catalogue.MODELS[name].build() if entry.weights else None
+    for other in (other for other in PAPERS if ENTRIES[other].weights == entry.weights):
+        use(backbone, other, monkeypatch)
+        model = build_network(other, 2, Variant()).model
+        assert (other, model.count_params() - model.layers[-1].count_params()) == (
+            other,
+            ENTRIES[other].parameters,
+        )
+
+
+def test_a_dadensenet_is_the_listed_size_and_trains_its_own_way(tiny_photos, monkeypatch):
+    """tests/dadensenet takes it from photos to a package."""
+    source, photo = catalogue.MODELS[HANDMADE], catalogue.photo_input()
+    maps = vgg_maps(photo, Pretrained(download(source.repository, source.revision)))
+    assert keras.Model(photo, deep_features(maps, [1] * 5)).count_params() == ENTRIES[HANDMADE].parameters
+    monkeypatch.setattr(dadensenet, "train_dadensenet", lambda photos, **asked: asked)
+    outcome = train_model(make_plan(HANDMADE, recipe="paper", seed=3), open_photos(tiny_photos))
+    assert outcome.trained == {"seed": 3, "paper": True}
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_a_papers_model_goes_from_photos_to_int8(name, shallow, tiny_photos, photos, tmp_path):
+    options = {"widths": (8, 16), "units": 16} if name == "plantcity-cnn" else {}
+    result = round_trip(name, tiny_photos, photos, tmp_path, True, fine_tune=name == "mdcn", **options)
+    assert result.val_accuracy > (34 if name == "plantcity-cnn" else 90)
+
+
+@pytest.mark.parametrize("name", BASELINES)
+def test_a_baseline_is_the_listed_size_and_exports(name, shallow, tiny_photos, photos, tmp_path, monkeypatch):
+    if "inception" in name:
+        monkeypatch.setattr(catalogue, "INPUT", Resize(75, 75))  # the least that they take
+    keras.utils.set_random_seed(0)
+    backbone = catalogue.MODELS[name].build()
+    assert backbone.count_params() == ENTRIES[name].parameters
+    use(backbone if WHOLE else front(backbone), name, monkeypatch)
+    round_trip(name, tiny_photos, photos, tmp_path)
+
+
+def test_vgg19_sees_rgb_as_the_original_sees_bgr(shallow):
+    keras.utils.set_random_seed(0)
+    ours = catalogue.MODELS["vgg19"].build()
+    keras.utils.set_random_seed(0)
+    original = keras.applications.VGG19(False, None, input_shape=(32, 32, 3), pooling="avg")
+    pixels = np.random.default_rng(0).uniform(0, 255, (1, 32, 32, 3)).astype("float32")
+    expected = original(keras.applications.vgg19.preprocess_input(pixels.copy()))
+    np.testing.assert_allclose(ours(pixels), expected, atol=1e-4)
+
+
+def test_unreachable_keras_weights_get_one_message(monkeypatch):
+    def offline(**_):
+        raise Exception("URL fetch failure on the weights: None -- no route")
+
+    monkeypatch.setattr(keras.applications, "VGG19", offline)
+    with pytest.raises(EdgeleafError, match="Cannot download the pretrained weights of VGG19"):
+        applications.application("VGG19", catalogue.photo_input())
