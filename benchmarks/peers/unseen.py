@@ -45,11 +45,13 @@ def pixelation(image: Image.Image, random: Random) -> Image.Image:
     return small.resize(image.size, Image.Resampling.NEAREST)
 
 
-def hue_shift(image: Image.Image, random: Random) -> Image.Image:
-    """Every hue turned by 7 to 17 degrees, either way."""
-    turn = int(random.integers(5, 13) * random.choice([-1, 1]))  # Pillow's circle has 256 steps
-    hue, *rest = image.convert("HSV").split()
-    return Image.merge("HSV", (hue.point(lambda value: (value + turn) % 256), *rest)).convert("RGB")
+def glare(image: Image.Image, random: Random) -> Image.Image:
+    """Sun on a wet leaf: a soft white spot, 50 to 90% opaque at its centre, anywhere."""
+    x, y = np.meshgrid(np.linspace(0, 1, image.width), np.linspace(0, 1, image.height))
+    across, down = random.uniform(0, 1, 2)
+    spot = np.exp(-((x - across) ** 2 + (y - down) ** 2) / (2 * random.uniform(0.08, 0.16) ** 2))
+    mask = Image.fromarray((255 * random.uniform(0.5, 0.9) * spot).astype(np.uint8))
+    return Image.composite(Image.new("RGB", image.size, "white"), image, mask)
 
 
 UNSEEN: dict[str, Degradation] = {
@@ -58,5 +60,5 @@ UNSEEN: dict[str, Degradation] = {
     "haze": haze,
     "occlusion": occlusion,
     "pixelation": pixelation,
-    "hue shift": hue_shift,
+    "glare": glare,
 }

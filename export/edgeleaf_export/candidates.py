@@ -12,7 +12,7 @@ from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
 from edgeleaf_export.running import on_engine
 from edgeleaf_export.writers.onnx import write_onnx
 from edgeleaf_export.writers.openvino import write_openvino
-from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_export.writers.tflite import beyond_tflite, write_tflite
 
 CALIBRATION = 192  # photos, or fewer where the tensors are large
 
@@ -40,6 +40,11 @@ class Candidate:
         """That of the engine on which it does worst."""
         each = [evidence.judge(logits, self.number) for logits in self.answers.values()]
         return max(each, key=lambda one: (one.verdict == FAILED, not one.safe, one.drop.points))
+
+
+def first_engine(graph: Graph) -> str:
+    """The engine on which a graph is judged before the others."""
+    return "onnxruntime" if beyond_tflite(graph) else "litert"
 
 
 def answers_on(engines: Iterable[str], graph: Graph, half: bool, evidence: Evidence) -> dict[str, Array]:

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, replace
 
-from edgeleaf_export.candidates import Candidate, Stage, answers_on, ready_for_int8
+from edgeleaf_export.candidates import Candidate, Stage, answers_on, first_engine, ready_for_int8
 from edgeleaf_export.evidence import Evidence
 from edgeleaf_export.gate import FAILED
 from edgeleaf_export.graph import Graph
@@ -13,7 +13,8 @@ from edgeleaf_export.passes.simplify import simplify, simplify_for_int8
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.quantization.sensitivity import most_sensitive_first
 from edgeleaf_export.search import Search, Tools
-from edgeleaf_runtime.errors import BudgetError
+from edgeleaf_export.writers.tflite import beyond_tflite
+from edgeleaf_runtime.errors import BudgetError, InputError
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,12 @@ class Compiled:
 def compile_model(
     evidence: Evidence, options: Options, tools: Tools, student: Graph | None = None
 ) -> Compiled:
+    if "tflite" in options.formats:
+        for layer in beyond_tflite(evidence.reference)[:1]:
+            raise InputError(
+                f"Layer {layer.name} uses {layer.op.title()}, which TFLite cannot hold. The openvino and onnx "
+                "formats would work: add --format openvino,onnx, or replace that layer."
+            )
     start: Stage = ("Exact rewrites", _rewritten(evidence.reference, options))
     origin = ("Pretrained student", _rewritten(student, options)) if student else start
     search = Search(evidence, options, tools, origin, is_student=student is not None)
@@ -48,7 +55,7 @@ def compile_model(
         chosen = _convert("Unpruned", (start,), evidence, options)
         return Compiled(chosen, [*finalists, chosen], pruned=False)
     best = min(finalists, key=lambda each: each.judgement(evidence).drop.points)
-    chosen = _convert(f"{best.name}, again", best.stages[:-1], evidence, options)
+    chosen = _convert(f"{best.name}, again", best.stages[:-1], evidence, options, best.graph)
     return Compiled(chosen, [*finalists, chosen], pruned=True)
 
 
@@ -77,8 +84,18 @@ def on_every_engine(candidate: Candidate, evidence: Evidence, options: Options) 
     return replace(candidate, answers={engine: answers[engine] for engine in engines})
 
 
-def _convert(name: str, stages: tuple[Stage, ...], evidence: Evidence, options: Options) -> Candidate:
-    """The last stage in its final precision. If int8 fails, its most sensitive layers stay in float."""
+def _passes_in_float(graph: Graph, evidence: Evidence) -> bool:
+    (answers,) = answers_on([first_engine(graph)], graph, False, evidence).values()
+    return evidence.judge(answers).verdict != FAILED
+
+
+def _convert(
+    name: str, stages: tuple[Stage, ...], evidence: Evidence, options: Options, tried: Graph | None = None
+) -> Candidate:
+    """The last stage in its final precision. If int8 fails, its most sensitive layers stay in float.
+
+    `tried` is its int8 form, if that was made already.
+    """
     graph = stages[-1][1]
 
     def attempt(stage: Stage) -> tuple[Candidate, str]:
@@ -93,12 +110,9 @@ def _convert(name: str, stages: tuple[Stage, ...], evidence: Evidence, options: 
         log.info("Equalizing and quantizing")
         headroom = 1.0 if evidence.labelled else DRAWN_HEADROOM
         equalized, photos = ready_for_int8(graph, evidence)
-        candidate, fault = attempt(("int8", quantize(equalized, photos, headroom)))
+        candidate, fault = attempt(("int8", tried or quantize(equalized, photos, headroom)))
         # Float layers cannot win back what pruning lost.
-        if (
-            fault
-            and evidence.judge(answers_on(["litert"], graph, False, evidence)["litert"]).verdict != FAILED
-        ):
+        if fault and (len(stages) == 1 or _passes_in_float(graph, evidence)):
             ranked = most_sensitive_first(equalized, candidate.graph, photos[:SENSITIVITY_PHOTOS])
             for count in sorted({max(round(share * len(ranked)), 1) for share in FLOAT_SHARES}):
                 log.info("It %s. Keeping the %d most sensitive layers in float", fault, count)

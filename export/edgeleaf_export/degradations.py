@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
+from scipy.spatial.transform import Rotation
 
 from edgeleaf_export.graph import Array
 
@@ -45,6 +46,12 @@ def contrast(image: Image.Image, random: Random) -> Image.Image:
 
 def saturation(image: Image.Image, random: Random) -> Image.Image:
     return ImageEnhance.Color(image).enhance(1 + _either_way(random, 0.1, 0.55))
+
+
+def hue(image: Image.Image, random: Random) -> Image.Image:
+    """Another camera's rendering: colours turned by up to 17 degrees about the greys."""
+    turn = Rotation.from_rotvec(np.full(3, np.radians(_either_way(random, 4, 17)) / 3**0.5)).as_matrix()
+    return image.convert("RGB", tuple(np.column_stack([turn, np.zeros(3)]).ravel().tolist()))
 
 
 def shadow(image: Image.Image, random: Random) -> Image.Image:
@@ -109,6 +116,7 @@ FIELD: dict[str, Degradation] = {
     "exposure": exposure,
     "contrast": contrast,
     "saturation": saturation,
+    "hue": hue,
     "blur": blur,
     "shake": shake,
     "noise": noise,

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from edgeleaf_export.candidates import Candidate, Stage, answers_on, ready_for_int8
+from edgeleaf_export.candidates import Candidate, Stage, answers_on, first_engine, ready_for_int8
 from edgeleaf_export.costs import Costs, Work
 from edgeleaf_export.evidence import Evidence, Remember
 from edgeleaf_export.gate import FAILED
@@ -18,9 +18,11 @@ from edgeleaf_export.goals import Goals, scaled
 from edgeleaf_export.graph import Graph
 from edgeleaf_export.lessons import BATCH, Lessons
 from edgeleaf_export.options import EFFORTS, Options
+from edgeleaf_export.passes.raw_input import read_raw_input
 from edgeleaf_export.passes.turn_around import turn_around
 from edgeleaf_export.pruning.shrinking import Shrinker, best, measure
 from edgeleaf_export.pruning.sparsity import sparsify
+from edgeleaf_export.pruning.trunks import unbound
 from edgeleaf_export.pruning.widths import Measure
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.recovery import Fit, recover
@@ -80,8 +82,14 @@ class Search:
         if required := self.goals.required():
             if not (self.must_retrain or measure(self.start[0][1], required) > 1):
                 return []  # the whole model is under the limits, and nothing is more accurate
-            share = self.effort.finalists if self.options.prune == "auto" else RATIO_SHARE
-            return [self._finalist("Pruned", self._to_order(required), share)]
+            stages = self._to_order(required)
+            if self.options.prune == "auto":
+                return [self._finalist("Pruned", stages, self.effort.finalists)]
+            # At full size only a little training is affordable, and a good refit is better without it.
+            refitted = self._finalist("Pruned", stages, 0)
+            if refitted.judgement(self.evidence).safe:
+                return [refitted]
+            return [refitted, replace(self._finalist("Pruned and trained", stages, RATIO_SHARE), number=2)]
         return self._climb()
 
     def ranked(self, finalists: list[Candidate], only_safe: bool) -> list[Candidate]:
@@ -142,9 +150,11 @@ class Search:
     def _shortened(self, load: Measure) -> Stages:
         resize = self.options.prune == "auto"
         title = "Smaller input, fewer blocks" if resize else "Fewer blocks"
-        return self._then(
-            self.start, title, lambda graph: self._shrinker.shorten(turn_around(graph), load, resize).graph
-        )
+
+        def shorten(graph: Graph) -> Graph:
+            return self._shrinker.shorten(turn_around(read_raw_input(unbound(graph))), load, resize).graph
+
+        return self._then(self.start, title, shorten)
 
     def _step_down(self, stages: Stages, rung: int) -> Stages:
         load = scaled(self.goals.cost, RUNGS[rung])
@@ -179,13 +189,12 @@ class Search:
                 "Weights zeroed",
                 lambda graph: sparsify(graph, options.sparsity, evidence.calibration(graph, 64)),
             )
-        stages = self._then(
-            stages, "Recovered", partial(self._recover, share=share, seed=options.seed * 1000 + len(stages))
-        )
+        if share:
+            seed = options.seed * 1000 + len(stages)
+            stages = self._then(stages, "Recovered", partial(self._recover, share=share, seed=seed))
         stages = self._then(stages, options.precision, self._convert)
-        return Candidate(
-            name, stages, answers_on(["litert"], stages[-1][1], options.precision == "float16", evidence)
-        )
+        graph, half = stages[-1][1], options.precision == "float16"
+        return Candidate(name, stages, answers_on([first_engine(graph)], graph, half, evidence))
 
     def _then(self, stages: Stages, title: str, make: Callable[[Graph], Graph]) -> Stages:
         """One more stage, taken from the checkpoints if an earlier run got this far."""

@@ -17,6 +17,7 @@ from edgeleaf_export.pruning.trunks import smaller_inputs
 from edgeleaf_export.pruning.widths import choose_channels
 from edgeleaf_export.running import logits
 from edgeleaf_runtime import InputError
+from edgeleaf_runtime.manifest import Resize
 from tiny import Builder, dense_net, mobile_net, pixels, taught
 
 PHOTOS = pixels(48)
@@ -86,7 +87,7 @@ def test_of_two_identical_channels_only_one_matters():
 
 
 def test_inputs_shrink_only_as_far_as_the_network_holds():
-    graph = replace(dense_net(), height=150, width=200)
+    graph = replace(dense_net(), input=Resize(150, 200))
     assert [(each.height, each.width) for each in smaller_inputs(graph)][:2] == [(144, 192), (120, 160)]
     net = Builder(side=128)
     fixed = net.finish(net.add("avgpool", net.conv("norm", 8), kernel=(128, 128)))

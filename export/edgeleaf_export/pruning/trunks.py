@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgeleaf_export.graph import Array, Graph, Layer
+from edgeleaf_export.channels import tidy
+from edgeleaf_export.graph import FUNCTIONS, NO_PADS, Array, Graph, Layer, affine, same_pads
 from edgeleaf_export.running import pooled
 from edgeleaf_export.views import View, over
 
@@ -19,45 +20,91 @@ class Trunk:
     loss: float  # the share of the variance of the reference's logits that it misses on unseen photos
 
 
+def unbound(graph: Graph) -> Graph:
+    """The graph less the parts that tie it to one input size. Its classifier must then be refitted."""
+    for layer in graph.layers[1:4]:
+        if layer.op == "resize" and graph.shapes[layer.name][2] <= 3:  # the runtime can do that
+            rows, columns, channels = graph.shapes[layer.name]
+            same = affine(layer.name, layer.inputs[0], np.ones(channels), np.zeros(channels))
+            size = replace(graph.input, height=rows, width=columns, filter="linear")
+            graph = tidy(replace(graph.replacing({layer.name: same}), input=size))
+    if graph.output.name not in _bound(graph):
+        return graph
+    cut, classes = cuts(graph)[-1], len(graph.output.bias)
+    return _ending_at(graph, cut, np.zeros((classes, graph.shapes[cut][2]), np.float32), np.zeros(classes))
+
+
+def _bound(graph: Graph) -> set[str]:
+    """The layers at or after one that needs a map of exactly this size, such as a flatten."""
+    bound: set[str] = set()
+    for layer in graph.layers[1:]:
+        flattens = layer.op == "conv" and layer.pads == NO_PADS and layer.kernel != (1, 1)
+        if (
+            layer.shape
+            or bound.intersection(layer.inputs)
+            or (flattens and graph.shapes[layer.name][:2] == (1, 1))
+        ):
+            bound.add(layer.name)
+    return bound
+
+
 def smaller_inputs(graph: Graph) -> list[Graph]:
+    def at(side: int) -> Graph:
+        rows, columns = graph.height * side // longest, graph.width * side // longest
+        # Whatever the source was trained with, a much smaller photo needs a filter that antialiases.
+        return replace(graph, input=replace(graph.input, height=rows, width=columns, filter="bilinear"))
+
     longest = max(graph.height, graph.width)
-    sizes = [
-        (graph.height * side // longest, graph.width * side // longest) for side in SIDES if side < longest
-    ]
-    resized = (
-        replace(graph, input=replace(graph.input, height=rows, width=columns)) for rows, columns in sizes
-    )
-    return [each for each in resized if _holds_together(each, graph)]
+    return [each for each in map(at, SIDES) if each.height < graph.height and _holds_together(each, graph)]
 
 
 def _holds_together(resized: Graph, graph: Graph) -> bool:
     shapes = resized.shapes
-    joined = (layer for layer in graph.layers if layer.op in ("add", "concat"))
+
+    def fits(layer: Layer) -> bool:
+        sizes = {shapes[name][:2] for name in layer.inputs}
+        if layer.op == "avgpool":
+            return layer.pads in (NO_PADS, same_pads(shapes[layer.inputs[0]], layer.kernel, layer.stride))
+        return len(sizes if layer.op == "concat" else sizes - {(1, 1)}) <= 1
+
     return (
         min(min(shape) for shape in shapes.values()) > 0
         and shapes[graph.output.name] == graph.shapes[graph.output.name]
-        and all(len({shapes[name][:2] for name in layer.inputs}) == 1 for layer in joined)
+        and all(map(fits, graph.layers))
     )
 
 
 def cuts(graph: Graph) -> list[str]:
     """Where the network could end: activations at least as wide as any before, and where it ends now."""
-    found, widest = [], 0
-    for layer in graph.layers:
+    found, widest, bound = [], 0, _bound(graph)
+    for layer in graph.layers[1:]:
         height, _, channels = graph.shapes[layer.name]
-        if (layer.activation or layer.op == "mul") and height > 1 and channels >= widest:
+        active = graph.never_negative(layer.name) or layer.op in ("mul", *FUNCTIONS)
+        gates = all(user.op == "mul" and user.inputs[0] != layer.name for user in graph.users[layer.name])
+        if (
+            active
+            and not gates
+            and layer.op != "pad"
+            and layer.name not in bound
+            and height > 1
+            and channels >= widest
+        ):
             found.append(layer.name)
             widest = channels
     some = [found[index] for index in np.linspace(0, len(found) - 1, MAX_CUTS).astype(int)] if found else []
     last = graph[graph.output.inputs[0]]
+    if last.name in bound:
+        last = next(layer for layer in reversed(graph.layers) if layer.name not in bound)
+        return list(dict.fromkeys(some)) or [last.name]
     return list(dict.fromkeys([*some, last.inputs[0] if last.op == "mean" else last.name]))
 
 
 def _ending_at(graph: Graph, cut: str, weight: Array, bias: Array) -> Graph:
-    mean = Layer(f"{cut}/mean", "mean", (cut,))
-    head = Layer(graph.output.name, "conv", (mean.name,), weight[:, None, None], bias.astype(np.float32))
+    means = [Layer(f"{cut}/mean", "mean", (cut,))] if graph.shapes[cut][:2] != (1, 1) else []
+    source = means[0].name if means else cut
+    head = Layer(graph.output.name, "conv", (source,), weight[:, None, None], bias.astype(np.float32))
     body = graph.with_layers(graph.layers[: graph.layers.index(graph[cut]) + 1])
-    return body.with_layers([*body.layers, mean, head])
+    return body.with_layers([*body.layers, *means, head])
 
 
 def fit_trunks(graph: Graph, names: list[str], views: list[View], wanted: Array) -> list[Trunk]:
