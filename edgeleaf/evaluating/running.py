@@ -63,7 +63,7 @@ def run(model: str, subject: Subject, photos: Sequence[Photo], truth: Array, fir
     said = probabilities.argmax(1)
     mistakes = [
         Mistake(photos[at].name, labels[truth[at]], labels[said[at]], float(probabilities[at, said[at]]))
-        for at in np.flatnonzero(said != truth)
+        for at in np.flatnonzero(said != truth).tolist()
     ]
     unsure = [each.unsure for each in answers if each.unsure is not None]
     evaluated = Evaluated(

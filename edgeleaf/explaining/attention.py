@@ -41,7 +41,8 @@ def frame_of(photo: bytes, size: Resize, name: str) -> Array:
 def heat_over(frame: Array, maps: Sequence[Array]) -> Array:
     """The maps' evidence for the class, added up at the frame's size and stretched from 0 to 1."""
     images = (Image.fromarray(np.maximum(each, 0).astype(np.float32)) for each in maps)
-    heat: Array = np.sum([each.resize(frame.shape[1::-1], Image.Resampling.BILINEAR) for each in images], 0)
+    size = frame.shape[1], frame.shape[0]
+    heat: Array = np.sum([np.asarray(each.resize(size, Image.Resampling.BILINEAR)) for each in images], 0)
     span = heat.max() - heat.min()
     return (heat - heat.min()) / span if span > 1e-5 * heat.max() else np.zeros_like(heat)
 

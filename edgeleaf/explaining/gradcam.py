@@ -36,7 +36,7 @@ def _divide(graph: Graph) -> tuple[list[str], list[Layer]]:
             spatial.add(layer.name)
     needed = {graph.output.name}
     for layer in reversed(graph.layers):
-        if layer.name in needed and layer.name not in spatial:
+        if layer.name in needed and layer.name not in spatial and layer.op != "measures":  # no gradient
             needed.update(layer.inputs)
     layers = [layer for layer in graph.layers if layer.name in needed]
     return [each.name for each in layers if each.name in spatial], [

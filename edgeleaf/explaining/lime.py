@@ -54,4 +54,4 @@ def _canvas(subject: Subject, photo: bytes, segments: Array) -> tuple[Array, Arr
     places = Image.fromarray(segments.astype(np.int32)).resize(
         (size.width, size.height), Image.Resampling.NEAREST
     )
-    return prepare(photo, wider), np.pad(places, [(rows, rows), (columns, columns)], "edge")
+    return prepare(photo, wider), np.pad(np.asarray(places), [(rows, rows), (columns, columns)], "edge")
