@@ -9,12 +9,12 @@ from typing import Literal
 from edgeleaf.benching.results import load_probe_times
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.exporting.destination import destination
+from edgeleaf.exporting.model_argument import check_model
 from edgeleaf.exporting.own_model.naming import model_name
 from edgeleaf.exporting.stated import Numbers, Stated
 from edgeleaf.framework import start_keras
 from edgeleaf.models.names import BUILT_IN, NAMES
 from edgeleaf.photos import open_photos, read_labels
-from edgeleaf_export.importers.files import check_file
 from edgeleaf_export.options import FORMATS, Options
 from edgeleaf_export.report import Report
 from edgeleaf_runtime.errors import InputError
@@ -62,14 +62,7 @@ def export(
     stated = Stated.parse(
         scale=scale, mean=mean, std=std, channels=channels, filter=filter, fit=fit, size=size
     )
-    if model in NAMES:
-        stated.refuse_for(model)
-    elif Path(model).exists():
-        check_file(Path(model))
-    else:
-        raise InputError(
-            f"No model at {model}. Give a Keras or ONNX file, a SavedModel, or one of {', '.join(NAMES)}."
-        )
+    check_model(model, stated)
     if int8 and fp16:
         raise InputError("Choose one of --int8 and --fp16.")
     options = Options(

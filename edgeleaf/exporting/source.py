@@ -2,26 +2,28 @@
 
 import logging
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from edgeleaf.exporting.model_argument import has_card
+from edgeleaf.exporting.own_model.opening import open_own
+from edgeleaf.exporting.samples import samples_of
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.models import builtin
 from edgeleaf.models.catalogue import MODELS, backbone_named, with_head
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card, Trained
-from edgeleaf.photos import Photo, PhotoSet, match_labels
+from edgeleaf.photos import PhotoSet, match_labels
 from edgeleaf.photos.wording import some
 from edgeleaf.training.head import train_head
 from edgeleaf_export.drawn_leaves import draw_leaves
 from edgeleaf_export.graph import Graph
 from edgeleaf_export.importers.keras import import_keras
-from edgeleaf_export.views import Sample, Splits
+from edgeleaf_export.views import Splits
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.photo import Pixels, prepare
+from edgeleaf_runtime.photo import prepare
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,13 @@ class Source:
 def open_source(
     model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, stated: Stated, notes: list[str]
 ) -> Source:
+    if model not in MODELS:
+        notes.append(
+            "If the model was trained on these validation or test photos, its accuracy here is too high."
+        )
+        if not has_card(Path(model)):
+            return Source(*open_own(Path(model), photos, labels, stated, notes))
+    stated.refuse_for(model)
     trained = _trained(model, photos, labels, notes)
     log.info("Importing %s", trained.card.architecture)
     return Source(graph_of(trained.model, trained.card.input), trained.card)
@@ -44,9 +53,6 @@ def _trained(
     model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, notes: list[str]
 ) -> Trained:
     if model not in MODELS:
-        notes.append(
-            "If the model was trained on these validation or test photos, its accuracy here is too high."
-        )
         return _relabelled(Trained.load(Path(model)), labels)
     if model == BUILT_IN:
         known = labels or builtin.builtin_card().labels
@@ -90,23 +96,11 @@ def student_graph(name: str, classes: int) -> Graph:
 
 
 def splits_of(photos: PhotoSet, labels: tuple[str, ...]) -> Splits:
-    index = match_labels(photos.classes, labels)
-    if index is None:
-        raise InputError(
-            f"The photos' classes ({some(photos.classes)}) are not the model's ({some(labels)}). "
-            "Give photos of its classes, or train a model on these with edgeleaf train."
-        )
+    splits = Splits(
+        *(samples_of(each, photos.classes, labels) for each in (photos.train, photos.val, photos.test))
+    )
     if not (photos.train and photos.val):
         raise InputError(
             "An export needs training and validation photos. Add a train/ folder, or more photos."
         )
-    return Splits(
-        *(
-            [Sample(partial(_load, photo), index[photo.label], photo.stamp) for photo in split]
-            for split in (photos.train, photos.val, photos.test)
-        )
-    )
-
-
-def _load(photo: Photo, size: Resize) -> Pixels:
-    return prepare(photo.read(), size, photo.name)
+    return splits

@@ -59,7 +59,7 @@ def test_float_packages_need_no_photos_and_say_that_accuracy_was_not_measured(ex
     answers = [Classifier(result.path, engine).predict(leaf("other", 1)) for engine in (None, "reference")]
     assert answers[0].probabilities == pytest.approx(answers[1].probabilities, abs=tolerance)
     assert not result.report.measured
-    assert "Accuracy was not measured" in result.report.notes[-1]
+    assert "Accuracy was not measured" in " ".join(result.report.notes)
 
 
 def test_a_ratio_removes_that_share_of_the_multiply_adds(export):
@@ -98,7 +98,7 @@ def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch,
     report = export(formats=["tflite"], student=student).report
     assert [each.gate.verdict == FAILED for each in report.candidates] == [True, True, False]
     assert report.inside == "Small mdcn, not pruned"
-    assert "Nothing smaller" in report.notes[-1]
+    assert "Nothing smaller" in " ".join(report.notes)
     with pytest.raises(BudgetError, match="prune less"):
         export(prune=0.5, formats=["tflite"])
 
@@ -182,6 +182,8 @@ def test_labels_rename_the_classes_and_stay_text_on_the_page(export, tmp_path):
         ({"data": "missing"}, "missing"),
         ({"data": None}, "--int8 needs photos"),
         ({"model": "mdcn", "data": None, "prune": 0.5}, "needs photos"),
+        ({"field": "elsewhere"}, "elsewhere"),
+        ({"scale": "0-1"}, "its own preprocessing"),
         ({"fp16": True}, "Choose one"),
         ({"prune": 80.0}, "between 0 and 1"),
         ({"prune": "lots"}, "auto, off"),

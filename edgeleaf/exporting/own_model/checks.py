@@ -23,10 +23,10 @@ def checked_convention(finder: Finder, trial: Trial, labels: Sequence[str]) -> C
     found = finder.on_photos(trial)
     best = found.convention
     if len(trial.classes) > 1:
-        _check_order(trial, best, labels, at_least=0)
         if (right := accuracy(trial, best)) < SOUND:
             other = finder.on_photos(trial, any_order=True).convention
             _check_order(trial, other, labels, at_least=right + BETTER_ORDER)
+        _check_order(trial, best, labels, at_least=0)
     _check_better_than_chance(trial, best, labels)
     expected = finder.expected
     if overruled := tuple(each for each in best.unlike(expected) if each in finder.stated.aspects):

@@ -23,9 +23,13 @@ STATED, IN_GRAPH, USUAL, LAYOUT = 0.15, 0.05, 0.02, 0.002
 # Tied rivals are worth a question when they answer differently on this share of the photos. A usual way to
 # resize is a sound guess, and no scale is.
 DIFFERENT_VALUES, DIFFERENT_RESIZING = 0.1, 0.25
-SURVEY = 96  # photos, for an accuracy
+CLOSE = 1.0  # standard errors: a rival that is further behind is not worth one
+SURVEY = 96  # photos, for an accuracy or a way to resize
 POOR = 0.7
-STUCK = "Photos of one class do not show this model's scale. State --scale, or add photos of another class."
+ONE_CLASS = (
+    f"Photos of one class do not show this model's scale. State it with --scale ({', '.join(SCALES)}), "
+    "or add photos of another class."
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class Finder:
             other = self._descend(trial, grainy, any_order)
             if other.convention != found.convention:
                 pair = {found.convention: STATED, other.convention: 0.0}
-                return found if found.convention in race(trial, pair, any_order) else other
+                return found if found.convention in race(trial, pair, SURVEY, any_order) else other
         return found
 
     def _descend(self, trial: Trial, start: Convention, any_order: bool) -> Finding:
@@ -83,18 +87,21 @@ class Finder:
         rivals, alone = self._rivals(start, step), len(trial.classes) == 1
         if alone:  # such photos cannot overrule anything: a model that is stuck on their class gets all right
             rivals = self._trusted(rivals, step)
-        tied = race(trial, {rival: self._head_start(rival, step) for rival in rivals}, any_order)
-        tied = self._trusted(tied, step)
+        most = len(trial.photos) if step == VALUES else SURVEY
+        behind = race(trial, {rival: self._head_start(rival, step) for rival in rivals}, most, any_order)
+        tied = self._trusted(list(behind), step)
         if step != VALUES:
             tied.sort(key=lambda rival: not _agree(rival, self.expected, step))
-            return Finding(tied[0], _doubt(trial, tied, DIFFERENT_RESIZING))
-        if not alone:
-            return Finding(tied[0], _doubt(trial, tied, DIFFERENT_VALUES))
-        tied = [rival for rival in tied if rival.channels == rival.scale.channels] or tied
-        stuck = (trial.on_drawn_leaves(tied[0]).argmax(1) == trial.classes[0]).all()
-        if stuck and not (self.stated.scale or self.in_graph.scale):
-            return Finding(tied[0], STUCK)
-        return Finding(tied[0], _doubt(trial, tied, DIFFERENT_VALUES, drawn=True))
+        if step != VALUES or not alone:
+            close = [rival for rival in tied[1:] if behind[rival] - behind[tied[0]] < CLOSE]
+            limit = DIFFERENT_VALUES if step == VALUES else DIFFERENT_RESIZING
+            return Finding(tied[0], _doubt(trial, tied[0], close, most, limit))
+        best, *others = [rival for rival in tied if rival.channels == rival.scale.channels] or tied
+        if self.stated.scale or self.in_graph.scale:
+            return Finding(best)
+        # Rivals that answer alike on one class may well differ on the others.
+        stuck = (trial.on_drawn_leaves(best).argmax(1) == trial.classes[0]).all()
+        return Finding(best, ONE_CLASS if others or stuck else "")
 
     def _rivals(self, start: Convention, step: tuple[str, ...]) -> list[Convention]:
         if step == VALUES:
@@ -137,21 +144,17 @@ def _agree(one: Convention, other: Convention | Stated, aspects: Sequence[str]) 
     return all(getattr(one, aspect) == getattr(other, aspect) for aspect in aspects)
 
 
-def _doubt(trial: Trial, tied: list[Convention], limit: float, drawn: bool = False) -> str:
-    """The question to ask, if any. Drawn leaves can stand in for the classes that have no photos."""
-
+def _doubt(trial: Trial, best: Convention, others: list[Convention], count: int, limit: float) -> str:
     def answers(rival: Convention) -> Array:
-        logits = trial.on_drawn_leaves(rival) if drawn else trial.logits(rival, len(trial.photos))
-        return np.asarray(logits.argmax(1))
+        return np.asarray(trial.logits(rival, count).argmax(1))
 
-    best, *others = tied
     for other in others:
         changed = answers(best) != answers(other)
         if changed.mean() > limit and changed.sum() > 1:
             aspects = best.unlike(other)
             return (
                 f"The training photos cannot tell {best.options(aspects)} from {other.options(aspects)}, yet "
-                f"the two answer differently on {changed.mean():.0%} of the leaves tried. State the one that "
+                f"the two answer differently on {changed.mean():.0%} of them. State the one that "
                 "the model was trained with, or give more photos of more classes."
             )
     return ""

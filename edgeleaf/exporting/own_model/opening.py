@@ -53,6 +53,8 @@ def open_own(
     if trial:
         tried = min(SURVEY, len(trial.photos))
         note += f" The model then gets {accuracy(trial, convention):.0%} of {tried} training photos right."
+        if len(trial.classes) < outputs and not (stated.scale or finder.in_graph.scale):
+            note += " They cover only some of its classes, so check the scale against its training code."
     log.info("%s", note)
     notes.append(note)
 

@@ -40,10 +40,15 @@ def best_outputs(logits: Array, truth: Array) -> Array:
     return outputs
 
 
-def race(trial: Trial, head_starts: Mapping[Convention, float], any_order: bool = False) -> list[Convention]:
-    """The best rival, then those that tie with it. `any_order` lets each read the labels in its own order."""
+def race(
+    trial: Trial, head_starts: Mapping[Convention, float], most: int, any_order: bool = False
+) -> dict[Convention, float]:
+    """The best rival, then those that are not beaten on `most` photos, and how many errors each is behind.
+
+    `any_order` lets each rival read the labels in the order that suits it.
+    """
     count = max(FIRST_ROUND, any_order * PER_CLASS * len(trial.classes))
-    rivals, alone = list(head_starts), len(trial.classes) == 1
+    behind, alone = dict.fromkeys(head_starts, 0.0), len(trial.classes) == 1
 
     def score(rival: Convention) -> Array:
         logits, truth = trial.logits(rival, count), trial.truth[:count]
@@ -52,19 +57,19 @@ def race(trial: Trial, head_starts: Mapping[Convention, float], any_order: bool 
         marks = scores(logits, best_outputs(logits, truth)[truth] if any_order else truth)
         return marks + (head_starts[rival] - odd * (ODD + 2 * ONE_CLASS * alone))
 
-    while len(rivals) > 1:
-        last = count >= len(trial.photos)
-        marks = {rival: score(rival) for rival in rivals}
-        leader, *others = sorted(rivals, key=lambda rival: -marks[rival].mean())
-        leads = {rival: marks[leader] - marks[rival] - ONE_CLASS * alone for rival in others}
-        rivals = [
-            leader,
-            *(each for each in others if _errors(leads[each]) < (BEATEN if last else BEATEN_EARLY)),
-        ]
+    while len(behind) > 1:
+        last = count >= min(most, len(trial.photos))
+        marks = {rival: score(rival) for rival in behind}
+        leader, *others = sorted(marks, key=lambda rival: -marks[rival].mean())
+        behind = {leader: 0.0}
+        for rival in others:
+            errors = _errors(marks[leader] - marks[rival] - ONE_CLASS * alone)
+            if errors < (BEATEN if last else BEATEN_EARLY):
+                behind[rival] = errors
         if last:
             break
         count *= 2
-    return rivals
+    return behind
 
 
 def _errors(lead: Array) -> float:

@@ -1,0 +1,135 @@
+"""Users' own files through the whole of edgeleaf export."""
+
+import json
+import logging
+
+import keras
+import numpy as np
+import onnx
+import pytest
+from keras import layers
+from onnx import TensorProto, helper, numpy_helper
+from typer.testing import CliRunner
+
+import edgeleaf
+from edgeleaf.cli.main import app
+from edgeleaf.exporting.source import open_source
+from edgeleaf.exporting.stated import Stated
+from edgeleaf.models.trained import Card, Trained
+from edgeleaf.photos import PhotoSet, open_photos
+from edgeleaf_export import evidence
+from edgeleaf_export.running import logits
+from edgeleaf_runtime import Classifier, InputError
+from edgeleaf_runtime.manifest import Resize
+from tiny import LABELS, SIDE, leaf, pixels
+
+
+def as_caffe(photos):
+    return photos[..., ::-1] - np.float32([103.939, 116.779, 123.68])
+
+
+@pytest.fixture(scope="module")
+def model():
+    """It takes Caffe's values, and says so nowhere."""
+    keras.utils.set_random_seed(0)
+    body = [layers.Conv2D(16, 3, 2, activation="relu"), layers.GlobalAveragePooling2D()]
+    features = np.asarray(keras.Sequential(body)(as_caffe(pixels(60))))
+    centre = features.mean(0)
+    kernel = np.linalg.solve(
+        np.cov(features.T) + 10 * np.eye(16), (features - centre).T @ np.eye(3)[np.arange(60) % 3] / 6
+    )
+    model = keras.Sequential([keras.Input((SIDE, SIDE, 3)), *body, layers.Dense(3, activation="softmax")])
+    model.layers[-1].set_weights([kernel, -centre @ kernel])
+    return model
+
+
+@pytest.fixture(scope="module")
+def file(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "leaves.keras"
+    model.save(path)
+    return path
+
+
+@pytest.fixture(autouse=True)
+def _few_views(monkeypatch):
+    monkeypatch.setattr(evidence, "FIELD_VIEWS", 12)
+
+
+def test_a_file_goes_through_with_no_option_and_its_package_answers_as_it_does(
+    model, file, tiny_photos, tmp_path
+):
+    result = edgeleaf.export(file, data=tiny_photos, out=tmp_path / "package")
+    assert any(note.startswith("Preprocessing: --scale caffe --channels bgr") for note in result.report.notes)
+    photo = pixels(1, seed=5)
+    expected = dict(zip(LABELS, np.asarray(model(as_caffe(photo)))[0], strict=True))
+    for engine in ("litert", "openvino", "onnxruntime", "reference"):
+        assert Classifier(result.path, engine).predict(photo[0]).probabilities == pytest.approx(
+            expected, abs=2e-2
+        )
+
+
+def write_open_onnx(path, channels):
+    """As PyTorch writes one with dynamic axes. Its logits are its input's mean colour."""
+    planes = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["n", channels, "h", "w"])
+    answer = helper.make_tensor_value_info("y", TensorProto.FLOAT, ["n", 3])
+    weight = numpy_helper.from_array(np.eye(3, channels, dtype=np.float32)[..., None, None], "w")
+    nodes = [
+        helper.make_node("Conv", ["x", "w"], ["c"]),
+        helper.make_node("GlobalAveragePool", ["c"], ["p"]),
+        helper.make_node("Flatten", ["p"], ["y"]),
+    ]
+    graph = helper.make_graph(nodes, "open", [planes], [answer], [weight])
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=7), path)
+    return path
+
+
+def test_a_grey_model_is_scaled_after_its_colours_are_mixed(tmp_path):
+    file = write_open_onnx(tmp_path / "grey.onnx", 1)
+    with pytest.raises(InputError, match="--size"):
+        open_source(str(file), None, None, Stated(), [])
+    with pytest.raises(InputError, match="--scale"):
+        open_source(str(file), None, None, Stated.parse(size=8), [])
+    graph = open_source(str(file), None, None, Stated.parse(size=8, mean=0.5, std=0.25), []).graph
+    assert logits(graph, np.full((1, 8, 8, 3), 255, np.uint8))[0] == pytest.approx([2, 0, 0], abs=1e-3)
+
+
+def test_the_command_s_options_reach_the_package(tmp_path, monkeypatch):
+    for name in ("edgeleaf", "edgeleaf_export"):  # the command takes these loggers over
+        for attribute in ("handlers", "propagate", "level"):
+            monkeypatch.setattr(
+                logging.getLogger(name), attribute, getattr(logging.getLogger(name), attribute)
+            )
+    file = write_open_onnx(tmp_path / "leaves.onnx", 3)
+    options = "--scale -1..1 --channels bgr --filter linear --fit crop:0.875 --size 32 --format onnx"
+    result = CliRunner().invoke(
+        app, ["export", "--model", str(file), "--out", str(tmp_path / "p"), *options.split()]
+    )
+    assert "--scale -1..1 --channels bgr --filter linear --fit crop:0.875 (stated)" in result.stdout
+    manifest = json.loads((tmp_path / "p/manifest.json").read_text())
+    wanted = Resize(SIDE, SIDE, "linear", "crop", 0.875)
+    assert Resize(**manifest["input"]) == Resize(**manifest["reference_input"]) == wanted
+    assert manifest["provenance"]["source"]["preprocessing"]["mean"] == [127.5] * 3
+    assert manifest["name"] == "leaves"
+    assert Classifier(tmp_path / "p").predict(np.full((40, 60, 3), (250, 9, 9), np.uint8)).label == "class 2"
+
+
+def test_photos_of_one_class_do_not_prune_the_others_away(file, tiny_photos, tmp_path, monkeypatch):
+    whole = open_photos(tiny_photos)
+    splits = (
+        tuple(each for each in split if each.label == "rust")
+        for split in (whole.train, whole.val, whole.test)
+    )
+    monkeypatch.setattr("edgeleaf.commands.export.open_photos", lambda *_, **__: PhotoSet(("rust",), *splits))
+    (tmp_path / "labels.txt").write_text("\n".join(LABELS))
+    options = {"labels": tmp_path / "labels.txt", "scale": "caffe", "formats": ["tflite"], "max_drop": 10}
+    result = edgeleaf.export(file, int8=True, data=tiny_photos, out=tmp_path / "package", **options)
+    assert result.report.inside.endswith("not pruned")
+    assert tuple(Classifier(result.path).predict(leaf(label, 77)).label for label in LABELS) == LABELS
+
+
+def test_a_model_that_carries_its_preprocessing_takes_no_other(model, tmp_path):
+    Trained(model, Card("ours", "Tiny", LABELS, Resize(SIDE, SIDE), "", {})).save(tmp_path / "ours.keras")
+    with pytest.raises(InputError, match=r"its own preprocessing\. Leave out --scale"):
+        open_source(str(tmp_path / "ours.keras"), None, None, Stated.parse(scale="0-1"), [])
+    with pytest.raises(InputError, match="Leave out --mean, --std, --size"):
+        edgeleaf.export("mdcn", mean=0.5, std=0.5, size=96, out=tmp_path / "package")
