@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from edgeleaf.benching.formats.spreadsheet import _inert
+from edgeleaf.benching.formats.spreadsheet import inert
 from edgeleaf.evaluating import tables
 from edgeleaf.evaluating.pictures import pictures
 from edgeleaf.evaluating.results import Evaluation
@@ -84,5 +84,5 @@ def _csv(result: Evaluation) -> bytes:
         for label, metrics in tables.class_rows(model)
     ]
     text = io.StringIO()
-    csv.writer(text).writerows([lines[0], *(map(_inert, line.values()) for line in lines)])
+    csv.writer(text).writerows([lines[0], *(map(inert, line.values()) for line in lines)])
     return text.getvalue().encode(errors="backslashreplace")

@@ -13,7 +13,7 @@ def render(result: BenchResult) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(column for line in lines for column in line)))
     writer.writeheader()
-    writer.writerows({column: _inert(value) for column, value in line.items()} for line in lines)
+    writer.writerows({column: inert(value) for column, value in line.items()} for line in lines)
     return text.getvalue()
 
 
@@ -40,7 +40,7 @@ def _lines(name: str, device: DeviceResult) -> list[dict[str, object]]:
     return lines
 
 
-def _inert(value: object) -> object:
+def inert(value: object) -> object:
     """A spreadsheet runs a cell that starts like a formula."""
     return (
         f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
