@@ -51,6 +51,7 @@ def application(function: str, photo: Any) -> Any:
             f"Cannot download the pretrained weights of {function} from storage.googleapis.com. "
             "Connect to the internet and try again: they are needed only once."
         ) from error
+    model = keras.Model(photo, model.output)  # or its input is a list
     if scaling is _less_mean:  # these weights expect BGR
         first = next(layer for layer in model.layers if layer.weights)
         first.kernel.assign(first.get_weights()[0][:, :, ::-1])
