@@ -12,6 +12,7 @@ import tf_keras as keras
 from keras_families import backbone, classifier, teach
 from model_cases import CASES, SIZE, edit_config, edit_member, keep_answers, swapped
 from tf_keras import layers as L
+from tf_keras.src.engine.base_layer import TensorFlowOpLayer
 
 SHAPE = (*SIZE, 3)
 
@@ -33,19 +34,21 @@ def teachable_machine(folder, name):
 
 def caffe_resnet(folder, name):
     def caffe(x):
-        return keras.applications.resnet50.preprocess_input(L.RandomFlip()(x)) / 64
+        return keras.applications.resnet50.preprocess_input(L.RandomFlip(name="flip")(x)) / 64
 
     taught(folder, name, classifier(keras, families.resnet, SHAPE, caffe)).save(folder / name)
-    edit_config(
-        folder / name,
-        swapped(
-            '0, 0, {}]]]}, {"class_name": "Slicing', '0, 0, {"training": true}]]]}, {"class_name": "Slicing'
-        ),
-    )
+    with h5py.File(folder / name, "r+") as file:
+        file["model_weights/flip"].attrs["weight_names"] = [b"flip/StateVar:0"]
+        file["model_weights/flip/flip/StateVar:0"] = np.arange(3)
 
 
 def old_hdf5(folder, name):
-    taught(folder, name, classifier(keras, families.plain, SHAPE)).save(folder / "old.h5")
+    def halved(x):
+        """What `x * 0.5` was before TensorFlow 2.4."""
+        node = {"name": "half", "op": "Mul", "input": ["x", "y"], "attr": {"T": {"type": "DT_FLOAT"}}}
+        return TensorFlowOpLayer(node, "half", {1: np.float32(0.5)})(x)
+
+    taught(folder, name, classifier(keras, families.plain, SHAPE, halved)).save(folder / "old.h5")
     path = (folder / "old.h5").rename(folder / name)
     edit_config(path, swapped('"Functional"', '"Model"'))
     edit_config(path, swapped('"GlorotUniform"', '"OwnInitializer"'))

@@ -4,7 +4,7 @@ import keras
 import keras_families as families
 from keras import layers as L
 from keras_families import backbone, classifier, teach
-from model_cases import CASES, SIZE, keep_answers
+from model_cases import CASES, SIZE, edit_config, keep_answers, swapped
 
 
 def augmented_efficientnet():
@@ -16,7 +16,7 @@ def augmented_efficientnet():
 
 def partly_frozen_mobilenet():
     def normalized(L, x):
-        return families.mobilenet_v3(L, L.Normalization(name="statistics")(x / 255.0))
+        return families.mobilenet_v3(L, L.Normalization(name="statistics")(x[..., ::-1] / 255.0))
 
     base = backbone(keras, normalized, SIZE)
     for layer in base.layers[:6]:
@@ -58,3 +58,5 @@ def write(folder, name):
         model.export(folder / name, verbose=False)
     else:
         model.save(folder / name)
+    if "efficientnet" in name:  # an argument that early Keras 3 wrote, and today's refuses
+        edit_config(folder / name, swapped('"fill_mode"', '"value_range": [0, 255], "fill_mode"'))

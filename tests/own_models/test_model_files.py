@@ -129,6 +129,15 @@ def test_a_lambda_that_only_names_keras_s_own_preprocessing_opens(tmp_path):
     np.testing.assert_allclose(answers, model(photos.astype(np.float32)), atol=1e-4)
 
 
+def test_a_model_that_takes_bytes_and_is_told_to_drop_out_opens_without_the_dropout(tmp_path):
+    photo, photos = keras.Input((32, 32, 3), dtype="uint8"), CASES["exported"].photos()
+    features = plain(keras.layers, keras.ops.cast(photo, "float32") / 255)
+    head = keras.layers.Dense(3, activation="softmax")
+    keras.Model(photo, head(keras.layers.Dropout(0.5)(features, training=True))).save(tmp_path / "model.h5")
+    answers = softmax(logits(load_network(tmp_path / "model.h5").graph, photos))
+    np.testing.assert_allclose(answers, keras.Model(photo, head(features))(photos), atol=1e-4)
+
+
 @pytest.mark.parametrize("name", ["inception_open_logits.keras", "mobilenet_v3_17_open.onnx"])
 def test_an_open_size_is_asked_for(written, name):
     with pytest.raises(InputError, match="--size"):
@@ -184,5 +193,6 @@ def test_tensorflow_is_not_imported_for_onnx_or_for_a_check(written):
         "sys.exit('tensorflow' in sys.modules)"
     )
     subprocess.run(
-        [sys.executable, "-c", script, written("resnet_11.onnx"), written("densenet.keras")], check=True
+        [sys.executable, "-c", script, written("densenet_13_external.onnx"), written("densenet.keras")],
+        check=True,
     )

@@ -15,8 +15,10 @@ LAYERS = _names("""
     Flatten Reshape Permute ZeroPadding2D Cropping2D UpSampling2D
     Add Subtract Multiply Average Maximum Minimum Concatenate Dot
     Dropout SpatialDropout2D AlphaDropout GaussianDropout GaussianNoise ActivityRegularization
-    Pipeline Rescaling Normalization Resizing CenterCrop AugMix CutMix MixUp RandAugment
-    RandomBrightness RandomColorDegeneration RandomColorJitter RandomContrast RandomCrop
+    Pipeline Rescaling Normalization Resizing CenterCrop RandomCrop
+""")
+AUGMENTATIONS = _names("""
+    AugMix CutMix MixUp RandAugment RandomBrightness RandomColorDegeneration RandomColorJitter RandomContrast
     RandomElasticTransform RandomErasing RandomFlip RandomGaussianBlur RandomGrayscale RandomHeight RandomHue
     RandomInvert RandomPerspective RandomPosterization RandomRotation RandomSaturation RandomSharpness
     RandomShear RandomTranslation RandomWidth RandomZoom
@@ -53,8 +55,6 @@ FUNCTIONS = _names("""
 
 GRAPH_OPS = _names("""
     Placeholder PlaceholderWithDefault Const Identity IdentityN NoOp StopGradient Assert Cast
-    PartitionedCall StatefulPartitionedCall If StatelessIf
-    VarHandleOp ReadVariableOp AssignVariableOp VariableV2 Assign RestoreV2
     Conv2D Conv2DBackpropInput DepthwiseConv2dNative SpaceToBatchND BatchToSpaceND MatMul BatchMatMulV2 Einsum
     BiasAdd FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 MaxPool AvgPool Mean Sum Prod Max Min All Any
     Relu Relu6 LeakyRelu Elu Selu Sigmoid Tanh Erf Erfc Softplus Softmax LogSoftmax
@@ -64,4 +64,9 @@ GRAPH_OPS = _names("""
     Shape Size Rank Range Fill ZerosLike OnesLike BroadcastTo EnsureShape Reshape Squeeze ExpandDims Transpose
     Pad PadV2 MirrorPad ConcatV2 Pack Unpack Split SplitV Slice StridedSlice ReverseV2 GatherV2 Tile
     ResizeBilinear ResizeNearestNeighbor ResizeBicubic ResizeArea ScaleAndTranslate
+""")
+# Only in a SavedModel, where what they call and what they restore from is vetted too.
+PROGRAM_OPS = _names("""
+    PartitionedCall StatefulPartitionedCall If StatelessIf
+    VarHandleOp ReadVariableOp AssignVariableOp VariableV2 Assign RestoreV2
 """)

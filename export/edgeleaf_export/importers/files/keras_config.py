@@ -13,6 +13,7 @@ AS_SAVED_MODEL = 'load the model where it was made, and give the folder that mod
 FLOATS = re.compile(r"(mixed_)?b?float(16|32|64)")
 KERAS_MODULE = re.compile(r"(?:tf_)?keras(?:\.src)?\.((?:layers|models|engine)(?:\.\w+)*)|(?:tf_)?keras")
 PREPROCESSING_MODULE = re.compile(r"keras(?:\.src)?\.(applications\.\w+)")
+ELLIPSIS = "__ellipsis__"  # Keras 3 cannot read its own `x[..., 0]` from an .h5, but it can look a name up
 TRAINING_ONLY = ("_regularizer", "_constraint", "compile_config", "pruning_schedule")
 
 
@@ -32,6 +33,8 @@ class Vetting:
             layer = shown(config.get("name", layer)) if isinstance(config, dict) else layer
             if value["class_name"] == "Lambda":
                 return self._lambda(value, layer)
+            if value["class_name"] == "__ellipsis__" and self.version == 3:
+                return ELLIPSIS
             value = self._object(value, layer)
         return {key: self._entry(key, each, layer) for key, each in value.items()}
 
@@ -84,26 +87,17 @@ class Vetting:
         return {**mended, "class_name": "Lambda", "config": config}
 
     def _object(self, entry: dict[str, Any], layer: str) -> dict[str, Any]:
-        kind, config = entry["class_name"].rpartition(">")[2], entry.get("config")
+        kind = entry["class_name"].rpartition(">")[2]  # less the package that it was registered under
         if kind.startswith("Quantize"):
             raise InputError(f"{self.path} {QUANTIZED}")
         if kind in allowed.VALUES:
-            return {**{key: entry[key] for key in entry.keys() - {"module"}}, "class_name": kind}
+            return {**_without(entry, "module"), "class_name": kind}
         if kind in allowed.STAND_INS:
             home = {"module": None, "registered_name": kind} if "module" in entry else {}
             return {**entry, "class_name": kind, **home}
         if module := self._operation_module(entry):
             return {**entry, "module": module, "registered_name": kind}
-        if kind in allowed.FUNCTION_LAYERS:
-            if config["function"].removeprefix("compat.v1.") not in allowed.FUNCTIONS:  # type: ignore[index]
-                raise _foreign(layer, f"the function tf.{config['function']}")  # type: ignore[index]
-        elif kind == "TensorFlowOpLayer":
-            if config["node_def"]["op"] not in allowed.GRAPH_OPS - {"RestoreV2"}:  # type: ignore[index]
-                raise _foreign(layer, f"the TensorFlow op {config['node_def']['op']}")  # type: ignore[index]
-        elif entry["class_name"] not in allowed.LAYERS | allowed.MODELS:
-            raise _foreign(layer, f"the class {kind}")
-        if kind == "DepthwiseConv2D":  # some versions wrote this, and none reads it
-            entry = {**entry, "config": {key: each for key, each in config.items() if key != "groups"}}  # type: ignore[union-attr]
+        entry = _standard_layer(entry, layer)
         return {**entry, "module": self._module(entry, layer)} if "module" in entry else entry
 
     def _operation_module(self, entry: dict[str, Any]) -> str | None:
@@ -121,6 +115,28 @@ class Vetting:
         # Keras 2's inner modules have moved twice. The public ones have kept their names.
         moved = self.version == 2 and "." in (home[1] or "")
         return f"tf_keras.src.{home[1]}" if moved else home[0]
+
+
+def _standard_layer(entry: dict[str, Any], layer: str) -> dict[str, Any]:
+    kind, config = entry["class_name"], entry.get("config", {})
+    if kind in allowed.AUGMENTATIONS:  # outside training they only cast, and their arguments keep changing
+        kept = {key: config[key] for key in ("name", "batch_input_shape") if key in config}
+        return {**entry, "class_name": "Rescaling", "config": {**kept, "scale": 1.0, "offset": 0.0}}
+    if kind == "DepthwiseConv2D":  # some versions wrote `groups`, and today's refuse it
+        return {**entry, "config": _without(config, "groups")}
+    if kind in allowed.FUNCTION_LAYERS:
+        if config["function"].removeprefix("compat.v1.") not in allowed.FUNCTIONS:
+            raise _foreign(layer, f"the function tf.{config['function']}")
+    elif kind == "TensorFlowOpLayer":
+        if config["node_def"]["op"] not in allowed.GRAPH_OPS:
+            raise _foreign(layer, f"the TensorFlow op {config['node_def']['op']}")
+    elif kind not in allowed.LAYERS | allowed.MODELS:
+        raise _foreign(layer, f"the class {kind.rpartition('>')[2]}")
+    return entry
+
+
+def _without(entries: dict[str, Any], key: str) -> dict[str, Any]:
+    return {name: value for name, value in entries.items() if name != key}
 
 
 def _foreign(layer: str, what: str) -> InputError:

@@ -49,6 +49,7 @@ class KerasFile:
             copy = shutil.copyfile(self.path, folder / "model.h5")
             with h5py.File(copy, "r+") as file:
                 file.attrs["model_config"] = self.config
+                _forget_seeds(file["model_weights"])
             return copy
         with h5py.File(self.weights, "r+") as file:
             _mend_names(file)
@@ -85,6 +86,14 @@ def _check_weights(file: Any, path: Path) -> None:
             "follow. Give a file as model.save wrote it."
         )
     check_size(path, sum(sizes))
+
+
+def _forget_seeds(layers: Any) -> None:
+    """Early augmentation layers kept their random state among the weights."""
+    for layer in layers.values():
+        names = layer.attrs.get("weight_names", ())
+        if any(seeds := ["StateVar" in str(name) for name in names]):
+            layer.attrs["weight_names"] = [name for name, seed in zip(names, seeds, strict=True) if not seed]
 
 
 def _mend_names(file: Any) -> None:

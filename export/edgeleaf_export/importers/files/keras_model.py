@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from edgeleaf_export.importers.files.keras_config import ELLIPSIS
 from edgeleaf_export.importers.files.keras_file import KerasFile
 from edgeleaf_export.importers.files.kinds import shown
 from edgeleaf_export.importers.keras import call, to_onnx
@@ -35,8 +36,9 @@ def _keras_3(path: str) -> Any:
     import keras
     from keras.src.applications.inception_resnet_v2 import CustomScaleLayer
 
-    stand_ins = {"CustomScaleLayer": CustomScaleLayer, "FixedDropout": keras.layers.Dropout}
-    return keras.saving.load_model(path, stand_ins, compile=False, safe_mode=True)
+    stand_ins = {"CustomScaleLayer": CustomScaleLayer, "FixedDropout": keras.layers.Dropout, ELLIPSIS: ...}
+    with keras.saving.custom_object_scope(stand_ins):
+        return keras.saving.load_model(path, compile=False, safe_mode=True)
 
 
 def _keras_2(path: str) -> Any:

@@ -15,14 +15,16 @@ class PruneLowMagnitude(tf_keras.layers.Wrapper):  # type: ignore[misc]
 
     def build(self, input_shape: Any) -> None:
         super().build(input_shape)
-        if self._kernel() is not None:
-            self.mask = self.add_weight("mask", self._kernel().shape, trainable=False)
+        # A depthwise convolution has neither, and is not pruned.
+        self.pruned = getattr(self.layer, "pointwise_kernel", getattr(self.layer, "kernel", None))
+        if self.pruned is not None:
+            self.mask = self.add_weight("mask", self.pruned.shape, trainable=False)
             self.add_weight("threshold", (), trainable=False)
         self.add_weight("pruning_step", (), "int64", trainable=False)
 
-    def _kernel(self) -> Any:
-        """The weight that is pruned. Depthwise convolutions have none."""
-        return getattr(self.layer, "pointwise_kernel", getattr(self.layer, "kernel", None))
+    @property
+    def trainable_weights(self) -> list[Any]:
+        return list(self.layer.trainable_weights)
 
     @property
     def non_trainable_weights(self) -> list[Any]:
@@ -30,8 +32,8 @@ class PruneLowMagnitude(tf_keras.layers.Wrapper):  # type: ignore[misc]
 
     def finalize_state(self) -> None:
         """A file saved during an epoch holds weights that have moved since they were last masked."""
-        if self._kernel() is not None:
-            self._kernel().assign(self._kernel() * self.mask)
+        if self.pruned is not None:
+            self.pruned.assign(self.pruned * self.mask)
 
     def call(self, inputs: Any) -> Any:
         return self.layer(inputs, training=False)

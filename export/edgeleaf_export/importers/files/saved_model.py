@@ -13,7 +13,7 @@ import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from edgeleaf_export.importers import frozen
-from edgeleaf_export.importers.files.allowed import GRAPH_OPS
+from edgeleaf_export.importers.files.allowed import GRAPH_OPS, PROGRAM_OPS
 from edgeleaf_export.importers.files.kinds import GRAPH, QUANTIZED, shown
 from edgeleaf_export.importers.proof import Original, in_batches
 from edgeleaf_export.importers.signature import Dims, Size, check_signature, filled
@@ -95,7 +95,7 @@ def _called(node: Any) -> Iterator[str]:
 def _check_op(node: Any, folder: Path) -> None:
     if "Quant" in node.op:
         raise InputError(f"{folder} {QUANTIZED}")
-    if node.op not in GRAPH_OPS:
+    if node.op not in GRAPH_OPS and node.op not in PROGRAM_OPS:
         raise InputError(
             f"{folder} uses the TensorFlow op {shown(node.op)} at {shown(node.name)}, and edgeleaf runs only "
             "ops that compute on pixels. Save the model without it, or give it as a .keras or .h5 file."
