@@ -100,7 +100,7 @@ def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch,
     assert report.inside == "Small mdcn, not pruned"
     assert "Nothing smaller" in " ".join(report.notes)
     with pytest.raises(BudgetError, match="prune less"):
-        export(prune=0.5, formats=["tflite"])
+        export(min_speedup=6, formats=["tflite"])
 
 
 def test_a_student_under_a_size_limit_with_zeroed_weights(export):
