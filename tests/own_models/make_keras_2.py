@@ -46,7 +46,7 @@ def old_hdf5(folder, name):
     def halved(x):
         """What `x * 0.5` was before TensorFlow 2.4."""
         node = {"name": "half", "op": "Mul", "input": ["x", "y"], "attr": {"T": {"type": "DT_FLOAT"}}}
-        return TensorFlowOpLayer(node, "half", {1: np.float32(0.5)})(x)
+        return TensorFlowOpLayer(node, "half", {1: np.float32(0.5)})(L.RandomCrop(24, 28)(x))
 
     taught(folder, name, classifier(keras, families.plain, SHAPE, halved)).save(folder / "old.h5")
     path = (folder / "old.h5").rename(folder / name)

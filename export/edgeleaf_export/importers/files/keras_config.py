@@ -97,7 +97,7 @@ class Vetting:
             return {**entry, "class_name": kind, **home}
         if module := self._operation_module(entry):
             return {**entry, "module": module, "registered_name": kind}
-        entry = _standard_layer(entry, layer)
+        entry = _standard_layer(entry, layer, self.version)
         return {**entry, "module": self._module(entry, layer)} if "module" in entry else entry
 
     def _operation_module(self, entry: dict[str, Any]) -> str | None:
@@ -117,10 +117,13 @@ class Vetting:
         return f"tf_keras.src.{home[1]}" if moved else home[0]
 
 
-def _standard_layer(entry: dict[str, Any], layer: str) -> dict[str, Any]:
+def _standard_layer(entry: dict[str, Any], layer: str, version: int) -> dict[str, Any]:
     kind, config = entry["class_name"], entry.get("config", {})
+    kept = {key: config[key] for key in ("name", "batch_input_shape") if key in config}
+    if kind == "RandomCrop" and version == 2:  # what it does outside training, less its branch
+        size = {"height": config["height"], "width": config["width"], "crop_to_aspect_ratio": True}
+        return {**entry, "class_name": "Resizing", "config": {**kept, **size}}
     if kind in allowed.AUGMENTATIONS:  # outside training they only cast, and their arguments keep changing
-        kept = {key: config[key] for key in ("name", "batch_input_shape") if key in config}
         return {**entry, "class_name": "Rescaling", "config": {**kept, "scale": 1.0, "offset": 0.0}}
     if kind == "DepthwiseConv2D":  # some versions wrote `groups`, and today's refuse it
         return {**entry, "config": _without(config, "groups")}
