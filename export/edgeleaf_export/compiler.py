@@ -36,8 +36,8 @@ def compile_model(
     if "tflite" in options.formats:
         for layer in beyond_tflite(evidence.reference)[:1]:
             raise InputError(
-                f"Layer {layer.name} uses {layer.op.title()}, which TFLite cannot hold. The openvino and onnx "
-                "formats would work: add --format openvino,onnx, or replace that layer."
+                f"Layer {layer.name} uses {layer.op.title()}, which TFLite cannot hold. The openvino and "
+                "onnx formats would work: add --format openvino,onnx, or replace that layer."
             )
     start: Stage = ("Exact rewrites", _rewritten(evidence.reference, options))
     origin = ("Pretrained student", _rewritten(student, options)) if student else start

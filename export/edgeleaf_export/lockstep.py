@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from keras import ops
@@ -53,9 +54,14 @@ def respond(layer: Layer, windows: Array) -> Array:
     return np.asarray(np.einsum("rtc,ct->rc", windows, weight) + layer.bias)
 
 
-def with_mean_of(wanted: Array, layer: Layer, windows: Array) -> Layer:
-    """Bias correction: the layer, shifted so that its mean output on these windows is that of `wanted`."""
-    shift = wanted.mean(0, np.float64) - respond(layer, windows.mean(0, np.float64, keepdims=True))[0]
+def with_mean_of(wanted: Array, layer: Layer, windows: Array, within: Any = (-np.inf, np.inf)) -> Layer:
+    """Bias correction: the layer, shifted so that its mean output on these windows is that of `wanted`.
+
+    Only outputs `within` two bounds count: past them an error changes nothing, and may be large.
+    """
+    given = respond(layer, windows)
+    counts = (wanted + given > 2 * within[0]) & (wanted + given < 2 * within[1])
+    shift = ((wanted - given) * counts).sum(0, np.float64) / np.maximum(counts.sum(0), min(16, len(wanted)))
     return replace(layer, bias=(layer.bias + shift).astype(np.float32))
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from random_graphs import QUICK
 
 from edgeleaf_export.graph import Layer, Quant
-from edgeleaf_export.lockstep import respond
+from edgeleaf_export.lockstep import respond, with_mean_of
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.quantization.ranges import best_grid
 from edgeleaf_export.quantization.weights import quantize_weights
@@ -23,7 +23,8 @@ def rounded(seed, rows):
     layer = Layer("conv", "conv", ("x",), weight, np.ones(6, np.float32), quant=Quant(0.1, 0))
     windows = (2 + random.normal(size=(rows, 1, 5)) @ random.normal(size=(5, 40))).astype(np.float32)
     wanted = respond(layer, windows)
-    return layer, quantize_weights(layer, windows, wanted, Quant(0.05, -128), 64), windows, wanted
+    on_grid = quantize_weights(layer, windows, Quant(0.05, -128), 64)
+    return layer, with_mean_of(wanted, on_grid, windows), windows, wanted
 
 
 @QUICK

@@ -12,7 +12,8 @@ import numpy as np
 from edgeleaf_export.channels import Channels, components, trace
 from edgeleaf_export.forward import activations
 from edgeleaf_export.graph import FUNCTIONS, NO_PADS, WEIGHTED, Array, Graph
-from edgeleaf_export.passes.gates import telling_range
+from edgeleaf_export.passes.gates import scale_the_gate, telling_range, with_scales_after_gates
+from edgeleaf_export.passes.rewrite import rewrite
 
 # A channel that the photos hardly moved may be louder on others, so it is given this share of the
 # typical channel's range at least.
@@ -20,6 +21,7 @@ FLOOR = 0.5
 
 
 def equalize(graph: Graph, photos: Array) -> Graph:
+    graph = with_scales_after_gates(graph)
     channels = trace(graph, makers=WEIGHTED, joiners=("add",))
     ids = channels.ids
     low, high = np.full(channels.count, np.inf), np.full(channels.count, -np.inf)
@@ -43,7 +45,7 @@ def equalize(graph: Graph, photos: Array) -> Graph:
             changes[layer.name] = replace(
                 layer, weight=weight.astype(np.float32), bias=(bias * factor[made]).astype(np.float32)
             )
-    return graph.replacing(changes)
+    return rewrite(graph.replacing(changes), [scale_the_gate])
 
 
 def _freedom(graph: Graph, channels: Channels) -> tuple[Array, Array]:
@@ -54,6 +56,8 @@ def _freedom(graph: Graph, channels: Channels) -> tuple[Array, Array]:
             scalable[ids[layer.name]] = False
         if layer.op == "mul":  # the product carries the first input's scale only
             scalable[ids[layer.inputs[1]]] = False
+            for scale in filter(lambda user: user.is_affine, graph.users[layer.name]):
+                movable[ids[scale.name]] = False
         if layer.activation or layer.op in FUNCTIONS:
             movable[ids[layer.name]] = False
         if layer.op in ("add", "mul") or layer.pads != NO_PADS:

@@ -82,6 +82,37 @@ def copy_for_sigmoid(graph: Graph, layer: Layer) -> list[Layer] | None:
     return [copy, replace(layer, inputs=(copy.name,))]
 
 
+def _excites(graph: Graph, layer: Layer) -> bool:
+    """Whether the layer multiplies each channel of a map by a number of its own."""
+    return layer.op == "mul" and graph.shapes[layer.inputs[1]] == (1, 1, graph.shapes[layer.name][2])
+
+
+def with_scales_after_gates(graph: Graph) -> Graph:
+    """A gate may all but shut some channels, so its product needs scales of its own."""
+    layers = []
+    for layer in graph.layers:
+        if _excites(graph, layer):
+            ones, product = np.ones(graph.shapes[layer.name][2]), replace(layer, name=f"{layer.name}/gated")
+            layers += [product, affine(layer.name, product.name, ones, 0 * ones)]
+        else:
+            layers.append(layer)
+    return graph.with_layers(layers)
+
+
+def scale_the_gate(graph: Graph, layer: Layer) -> list[Layer] | None:
+    """Those scales then move to the gate, which is one pixel."""
+    product = graph.sole_source(layer)
+    if (
+        not layer.is_affine
+        or layer.activation
+        or layer.bias.any()
+        or not (product and _excites(graph, product))
+    ):
+        return None
+    gate = replace(layer, name=f"{layer.name}/gate", inputs=product.inputs[1:])
+    return [gate, replace(product, name=layer.name, inputs=(product.inputs[0], gate.name))]
+
+
 def telling_range(graph: Graph, layer: Layer) -> tuple[Array | float, Array | float]:
     """For each channel, the values past which the layer's readers give the same result. Grids end there."""
     users = graph.users[layer.name]

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from edgeleaf_export.graph import FUNCTIONS, WEIGHTED, Array, Graph, Layer, Quant
-from edgeleaf_export.lockstep import fit_in_lockstep
+from edgeleaf_export.graph import BOUNDS, FUNCTIONS, WEIGHTED, Array, Graph, Layer, Quant
+from edgeleaf_export.lockstep import fit_in_lockstep, with_mean_of
+from edgeleaf_export.passes.gates import telling_range
 from edgeleaf_export.quantization.ranges import SIGMOID_GRID, choose_grids
 from edgeleaf_export.quantization.weights import quantize_weights
 
@@ -28,7 +29,9 @@ def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Col
     def fit(layer: Layer, windows: Array, wanted: Array) -> Layer:
         if not layer.int8:
             return layer
-        return quantize_weights(layer, windows, wanted, grids[layer.inputs[0]], widest)
+        rounded = quantize_weights(layer, windows, grids[layer.inputs[0]], widest)
+        within = BOUNDS[layer.activation] if layer.activation else telling_range(marked, layer)
+        return with_mean_of(wanted, rounded, windows, within)
 
     return fit_in_lockstep(marked, graph, photos, fit)
 

@@ -6,7 +6,6 @@ import numpy as np
 import scipy.linalg
 
 from edgeleaf_export.graph import Array, Layer, Quant
-from edgeleaf_export.lockstep import with_mean_of
 
 # Without VNNI, x86 engines add two neighbouring products in 16 bits. With inputs up to 255, that cannot
 # overflow while the two weights sum to 128 or less, which costs far less than 7-bit weights would.
@@ -15,8 +14,8 @@ DAMPING = 0.05
 BLOCK = 64
 
 
-def quantize_weights(layer: Layer, windows: Array, wanted: Array, source: Quant, max_adaptive: int) -> Layer:
-    """Round the weights, then move the bias so that the mean output is the float model's.
+def quantize_weights(layer: Layer, windows: Array, source: Quant, max_adaptive: int) -> Layer:
+    """Round the weights.
 
     Rounding is adaptive up to `max_adaptive` weights per output channel: its work grows with their cube.
     """
@@ -32,8 +31,7 @@ def quantize_weights(layer: Layer, windows: Array, wanted: Array, source: Quant,
     rows = windows.reshape(len(windows), -1)
     adaptive = layer.op == "conv" and rows.shape[1] <= min(max_adaptive, 4 * len(rows))
     codes = _round_adaptively(steps, rows) if adaptive else np.rint(steps)
-    rounded = replace(layer, weight=(codes * scale[:, None]).reshape(layer.weight.shape), weight_scale=scale)
-    return with_mean_of(wanted, rounded, windows)
+    return replace(layer, weight=(codes * scale[:, None]).reshape(layer.weight.shape), weight_scale=scale)
 
 
 def _round_adaptively(steps: Array, rows: Array) -> Array:
