@@ -110,19 +110,41 @@ def taught(graph):
     return fit_classifier(graph, last, features, 8 * np.eye(3)[np.arange(120) % 3]).graph
 
 
+def leaf_evidence(graph, labels=LABELS, counts=(12, 16)):
+    """Training and validation leaves of these of the three classes, with no files behind them."""
+    from functools import partial
+
+    from edgeleaf_export.evidence import Evidence
+    from edgeleaf_export.views import Sample, Splits
+    from edgeleaf_runtime.photo import prepare
+
+    train, val = (
+        [
+            Sample(partial(prepare, leaf(label, number * 1000 + index)), LABELS.index(label), "")
+            for label in labels
+            for index in range(count)
+        ]
+        for number, count in enumerate(counts)
+    )
+    return Evidence(graph, LABELS, Splits(train, val, ()), 1.0, lambda _key, make: make())
+
+
 def write_package(folder):
-    """A real int8 package of a small DenseNet."""
+    """A real int8 package of a small DenseNet, calibrated and with its familiarity."""
     from edgeleaf_export.packaging import package_files
     from edgeleaf_export.passes.equalize import equalize
     from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
     from edgeleaf_export.passes.raw_input import read_raw_input
     from edgeleaf_export.quantization.quantize import quantize
+    from edgeleaf_export.trust import fit_trust
     from edgeleaf_runtime.engines import ENGINES
 
     reference, photos, size = taught(dense_net()), pixels(48), Resize(SIDE, SIDE)
     graph = quantize(equalize(suit_int8_kernels(read_raw_input(reference)), photos), photos)
-    manifest = Manifest("tiny", LABELS, size, size, "int8", "Apache-2.0", provenance={"max_drop": 1.0})
-    for name, content in package_files(graph, reference, manifest, ENGINES).items():
+    fit = fit_trust(graph, leaf_evidence(reference))
+    more = {"provenance": {"max_drop": 1.0}, "unsure": fit.thresholds, "temperature": fit.temperature}
+    manifest = Manifest("tiny", LABELS, size, size, "int8", "Apache-2.0", **more)
+    for name, content in package_files(fit.applied(graph), reference, manifest, ENGINES).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder

@@ -91,7 +91,7 @@ def build(request: Request) -> Built:
         evidence = replace(evidence, reference=stored.graph.in_float())
         compiled = check_stored(stored.graph, evidence, options)
     else:
-        compiled = compile_request(evidence, request, costs, notes)
+        compiled = _compile(evidence, request, costs, notes)
     if not photos:
         notes.append(NOT_MEASURED)
 
@@ -148,7 +148,7 @@ def _fit(graph: Graph, evidence: Evidence, request: Request, notes: list[str]) -
     options = request.options
     if not evidence.labelled:
         if request.model == BUILT_IN:
-            return builtin.builtin_fit("int8" if options.precision == "int8" else "float")
+            return builtin.unpruned_fit(evidence.reference, graph)
         notes.append(NOT_FITTED)
         return Fit()
     seen = {sample.truth for sample in evidence.splits.train}
@@ -166,7 +166,7 @@ def _fit(graph: Graph, evidence: Evidence, request: Request, notes: list[str]) -
         return fit_trust(graph, evidence, room)
 
 
-def compile_request(evidence: Evidence, request: Request, costs: Costs, notes: list[str]) -> Compiled:
+def _compile(evidence: Evidence, request: Request, costs: Costs, notes: list[str]) -> Compiled:
     options, splits = request.options, evidence.splits
     retrains = options.prune != "off" or options.sparsity or request.student
     covered = {sample.truth for sample in splits.train} & {sample.truth for sample in splits.val}

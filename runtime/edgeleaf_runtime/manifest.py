@@ -58,7 +58,7 @@ class Thresholds:
     look_up_to: float = 1.0  # familiarity: above it, a sharp photo is not checked further
     dark_below: float = 32  # brightness
     blurred_below: float = 0.075  # sharpness
-    noise_above: float = 0.55  # sharpness
+    noise_above: float = 0.5  # sharpness
     between_below: float = 0.5  # confidence: the top class is then less likely than the others together
 
     @classmethod

@@ -48,6 +48,19 @@ def test_models_take_turns_and_keep_every_sample():
     assert list(map(len, samples)) == [4, 4]
 
 
+def test_field_photos_are_scored_beside_the_first_set(tiny_package, tiny_photos, tmp_path):
+    field = write_photos(tmp_path / "field", counts=(2, 1, 1))
+    (field / "train/rust").rename(tmp_path / "rust")
+    (field / "train/healthy").rename(field / "train/rust")  # so 4 of the 12 have the wrong label
+    (tmp_path / "rust").rename(field / "train/healthy")
+    result = edgeleaf.bench(tiny_package, data=tiny_photos, field=field, out=tmp_path / "out.md", **BRIEF)
+    (device,) = result.devices
+    assert (len(device.photos), device.field_photos) == (24 + 12, 12)
+    assert [(row.accuracy, round(row.field_accuracy)) for row in device.rows] == [(100, 67)] * 2
+    assert (device.rows[1].drop, device.rows[1].field_drop) == (0, 0)
+    assert all(words in (tmp_path / "out.md").read_text() for words in ("66.7", "12 field photos"))
+
+
 def test_the_cpu_on_every_engine_into_every_format(tiny_package, tmp_path):
     photos = write_photos(tmp_path / "photos")
     outs = [f"--out={tmp_path}/new/result{suffix}" for suffix in formats.FORMATS]

@@ -15,5 +15,7 @@ answers = []
 with mediapipe.tasks.vision.ImageClassifier.create_from_model_path(model) as classifier:
     for photo in np.load(photos):
         result = classifier.classify(mediapipe.Image(mediapipe.ImageFormat.SRGB, photo))
-        answers.append({each.category_name: each.score for each in result.classifications[0].categories})
+        classes, second = result.classifications
+        scores = {each.category_name: each.score for each in classes.categories}
+        answers.append(scores | {second.head_name: sum(each.score for each in second.categories)})
 print(json.dumps(answers))

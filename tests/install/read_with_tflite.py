@@ -1,4 +1,4 @@
-"""MODULE KERNELS MODEL PHOTOS.npy: print each photo's probabilities, using nothing of edgeleaf's."""
+"""MODULE KERNELS MODEL PHOTOS.npy: print each photo's outputs, using nothing of edgeleaf's."""
 
 import importlib
 import json
@@ -14,5 +14,6 @@ answers = []
 for photo in np.load(photos):
     interpreter.set_tensor(interpreter.get_input_details()[0]["index"], photo[None])
     interpreter.invoke()
-    answers.append(interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0].tolist())
+    outputs = [interpreter.get_tensor(each["index"])[0] for each in interpreter.get_output_details()]
+    answers.append(np.concatenate(outputs).tolist())
 print(json.dumps(answers))

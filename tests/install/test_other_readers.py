@@ -36,8 +36,11 @@ def case(request, tmp_path_factory):
     ours = Classifier(model)
     pixels = [prepare(photo, ours.input) for photo in photos]
     np.save(folder / "photos.npy", pixels)
-    expected = np.array([list(ours.predict(photo).probabilities.values()) for photo in pixels])
-    return SimpleNamespace(files=(model, folder / "photos.npy"), labels=ours.labels, expected=expected)
+    expected = np.array(
+        [[*each.probabilities.values(), each.familiarity] for each in map(ours.predict, pixels)]
+    )
+    labels = (*ours.labels, "familiarity")
+    return SimpleNamespace(files=(model, folder / "photos.npy"), labels=labels, expected=expected)
 
 
 @pytest.fixture(scope="module")

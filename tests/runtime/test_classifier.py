@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from edgeleaf_runtime import Classifier, EdgeleafError, InputError
 from edgeleaf_runtime.engines import ENGINES, load
+from edgeleaf_runtime.manifest import OPTIONAL
 from edgeleaf_runtime.package import sha256
 from edgeleaf_runtime.parallel import AHEAD, in_order
 
@@ -48,7 +49,8 @@ def test_every_engine_answers_silently(tiny_package, samples, engine, capfd):
         assert np.abs(found - samples["probabilities"]).mean() < 0.02
     for each in results:
         assert each.confidence == each.probabilities[each.label] == max(each.probabilities.values())
-        assert each.unsure == (each.confidence < 0.5)
+        assert each.unsure == (each.reason is not None)
+        assert (each.familiarity is None) == (engine == "reference")
     assert capfd.readouterr() == ("", "")
 
 
@@ -71,6 +73,16 @@ def test_a_zip_and_a_lone_tflite_answer_like_the_folder(tiny_package, samples, t
         == Classifier(lone).predict(photo)
         == Classifier(tiny_package).predict(photo)
     )
+
+
+def test_a_package_without_thresholds_is_unsure_only_of_low_confidence(copy):
+    path = copy / "manifest.json"
+    older = {key: value for key, value in json.loads(path.read_text()).items() if key not in OPTIONAL}
+    path.write_text(json.dumps(older))
+    classifier = Classifier(copy)
+    black = classifier.predict(np.zeros((9, 9, 3), np.uint8))
+    assert black.reason == ("between classes" if black.confidence < 0.5 else None)
+    assert json.loads(classifier.package.manifest.to_json()) == older
 
 
 def test_the_best_engine_is_one_whose_file_is_there(copy):
@@ -118,6 +130,9 @@ def test_in_order_keeps_the_order_and_reads_only_a_few_ahead(workers, wanted):
         (lambda p: (p / "model.tflite").unlink(), "has no model.tflite"),
         (lambda p: edit_manifest(p, format_version=99), "format 99.*Upgrade"),
         (lambda p: edit_manifest(p, labels=[]), "labels"),
+        (lambda p: edit_manifest(p, unsure={"dark_below": 3}), "damaged.*foreign_below"),
+        (lambda p: edit_manifest(p, unsure=[]), "damaged"),
+        (lambda p: edit_manifest(p, temperature="warm"), "damaged"),
         (lambda p: edit_manifest(p, labels=["only"]), "1 labels for"),
         (lambda p: edit_manifest(p, input={"height": 7, "width": 9}), "damaged"),
     ],

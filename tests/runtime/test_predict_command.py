@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 import edgeleaf
-from edgeleaf_runtime import Classifier
+from edgeleaf_runtime import Classifier, InputError
+from tiny import leaf
 
 
 def predict(*arguments):
@@ -38,6 +39,21 @@ def test_the_function_takes_one_path_or_several(tiny_package, photos):
     answers = edgeleaf.predict(tiny_package, str(photos), engine="reference")
     assert list(answers) == paths
     assert answers == edgeleaf.predict(tiny_package, paths, engine="reference")
+
+
+def test_together_gives_one_answer_in_which_a_diseased_leaf_counts(tiny_package, tmp_path):
+    for number, label in enumerate(["healthy"] * 3 + ["rust"]):
+        leaf(label, 2000 + number).save(tmp_path / f"{number}.png")
+    Image.new("RGB", (50, 40)).save(tmp_path / "black.png")
+    assert "unsure: too dark" in predict(tiny_package, tmp_path / "black.png", "--together").stdout
+    plant = json.loads(predict(tiny_package, tmp_path, "--together", "--json").stdout)
+    assert (plant["label"], plant["unsure"], plant["reason"]) == ("rust", False, None)
+    assert vars(edgeleaf.predict(tiny_package, tmp_path, together=True)) == plant
+    (tmp_path / "broken.jpg").touch()
+    with pytest.raises(InputError, match=r"broken\.jpg"):
+        edgeleaf.predict(tiny_package, tmp_path, together=True)
+    with pytest.raises(InputError, match="no photos"):
+        Classifier(tiny_package).predict_together([])
 
 
 def test_a_broken_photo_costs_only_its_own_answer(tiny_package, photos):

@@ -1,6 +1,6 @@
 """Remake the built-in model: python -m edgeleaf.models.builtin.remake MANGO_PHOTOS [--fits]
 
---fits remakes only the familiarity and calibration. Run it after a change to the passes or the quantizer.
+--fits remakes only the familiarity and calibration.
 """
 
 import io
@@ -12,16 +12,16 @@ from pathlib import Path
 
 import numpy as np
 
-from edgeleaf.exporting.pipeline import Request, build, compile_request, gather
+from edgeleaf.exporting.pipeline import Request, build, gather
 from edgeleaf.exporting.source import open_source
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.models import builtin
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf.training.head import train_head
-from edgeleaf_export.costs import Costs
 from edgeleaf_export.graph import Graph
 from edgeleaf_export.options import Options
+from edgeleaf_export.passes.simplify import simplify
 from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
 from edgeleaf_export.trust import fit_trust
 
@@ -52,15 +52,11 @@ def remake(photos: PhotoSet) -> None:
 
 
 def refit(photos: PhotoSet) -> None:
-    """Fit each graph that an export without photos can give. The float one also serves float16."""
     source = open_source(BUILT_IN, None, None, Stated(), [])
-    real, drawn = (gather(source, each, Options.max_drop) for each in (photos, None))
-    graphs = {"pruned": graph_from_bytes(builtin.PRUNED.read_bytes())}
-    for kind, precision in (("int8", "int8"), ("float", "float32")):
-        request = Request(BUILT_IN, BUILT_IN, Options(precision, "off", formats=("tflite",)))
-        graphs[kind] = compile_request(drawn, request, Costs(None), []).chosen.graph
+    evidence = gather(source, photos, Options.max_drop)
+    graphs = {"pruned": graph_from_bytes(builtin.PRUNED.read_bytes()), "unpruned": simplify(source.graph)}
     for kind, graph in graphs.items():
-        fit = fit_trust(graph, real)
+        fit = fit_trust(graph, evidence)
         _save(Graph(graph.input, (), fit.branch), builtin.FITS / f"{kind}.npz")
         record = {"thresholds": asdict(fit.thresholds), "temperature": fit.temperature}
         (builtin.FITS / f"{kind}.json").write_text(json.dumps(record, indent=1) + "\n")

@@ -11,14 +11,16 @@ import numpy as np
 import scipy.linalg
 
 from edgeleaf_export.graph import INPUT, Array, Graph, Layer, Quant, affine
+from edgeleaf_export.running import Runner, pooled
 
 STRIDES = (8, 16)  # features are read where the maps first become this much smaller than the photo
-DIRECTIONS = 96  # a random few keep the distance nearly whole, at a fraction of the weights
+DIRECTIONS = 128  # a random few keep the distance nearly whole, at a fraction of the weights
 SHRINKAGE = 0.01  # added to each standardised variance, so that rounding is not taken for strangeness
 STEEPNESS = 4.0
 # Standardised features, then whitened ones: ten and sixteen deviations each way.
 FEATURE_GRID, WHITE_GRID = Quant(10 / 128, 0), Quant(16 / 128, 0)
 WEIGHT_STEPS = 64  # two of these cannot overflow the 16-bit sums of x86 without VNNI
+WHITE = "familiarity/white"
 
 Branch = tuple[Layer, ...]
 
@@ -37,28 +39,49 @@ def taps(graph: Graph) -> list[str]:
     return list(dict.fromkeys(firsts[area] for area in areas))
 
 
+def features_of(graph: Graph) -> Runner:
+    """Gives the pooled taps side by side, running no layer that comes after them."""
+    names = taps(graph)
+    last = max(map([layer.name for layer in graph.layers].index, names))
+    return pooled(replace(graph, layers=graph.layers[: last + 1], familiarity=()), names)
+
+
 def distance_branch(graph: Graph, features: Array, most_bytes: float = np.inf) -> Branch:
-    """Layers that end in the squared distance from `features`, the pooled taps of the training photos."""
-    names, int8 = taps(graph), any(layer.int8 for layer in graph.layers)
-    parts = np.split(features, np.cumsum([graph.shapes[name][2] for name in names])[:-1], axis=1)
-    means = [_mean(graph[name], part) for name, part in zip(names, parts, strict=True)]
+    """Layers that end in the squared distance from `features`, which are those of the training photos."""
+    parts = np.split(features, np.cumsum([graph.shapes[name][2] for name in taps(graph)])[:-1], axis=1)
+    means = [
+        _on_grid(mean, graph[mean.inputs[0]], part) for mean, part in zip(_means(graph), parts, strict=True)
+    ]
     spreads = [_spread(part, mean.quant) for part, mean in zip(parts, means, strict=True)]
     whitening = scipy.linalg.block_diag(*map(_whitening, parts, spreads))
     channels = len(whitening)
-    affordable = (most_bytes / channels - 8) / (1 if int8 else 4)  # each channel also has a scale and a shift
+    affordable = (most_bytes / channels - 8) / (1 if _is_int8(graph) else 4)  # 8 for its scale and shift
     count = int(np.clip(affordable, 1, min(DIRECTIONS, channels)))
     directions = np.linalg.qr(np.random.default_rng(0).normal(size=(channels, count)))[0]
+    layers = _whitened(graph, means, features.mean(0), np.concatenate(spreads), (whitening @ directions).T)
+    squares = Layer("familiarity/squares", "mul", (WHITE, WHITE))
+    return (*layers, squares, _dense("familiarity/distance", squares, np.full((1, count), 1 / count)))
 
-    layers = list(means)
-    if len(means) > 1:
-        layers.append(Layer("familiarity/pooled", "concat", tuple(mean.name for mean in means)))
-    spread = np.concatenate(spreads)
-    standard = affine("familiarity/standard", layers[-1].name, 1 / spread, -features.mean(0) / spread)
-    white = _dense("white", standard, (whitening @ directions).T)
-    if int8:
-        standard, white = replace(standard, quant=FEATURE_GRID), _in_int8(white)
-    squares = Layer("familiarity/squares", "mul", (white.name, white.name))
-    return (*layers, standard, white, squares, _dense("distance", squares, np.full((1, count), 1 / count)))
+
+def carried(branch: Branch, origin: Graph, graph: Graph, photos: Array) -> Branch:
+    """A float graph's branch, for the same network in any precision. Any varied `photos` will do.
+
+    Equalizing scales and shifts each channel, by amounts that the two graphs' features give away.
+    """
+    at = [layer.name for layer in branch].index(WHITE)
+    spread = 1 / branch[at - 1].weight.ravel()
+    centre = -branch[at - 1].bias * spread
+    if _is_int8(graph):
+        before, after = (features_of(each)(photos).astype(np.float64) for each in (origin, graph))
+        moved = before - before.mean(0)
+        slope = (moved * after).sum(0) / ((moved**2).sum(0) + 1e-12)
+        silent = slope <= 0  # these say nothing of themselves, so they are held at their centre
+        centre, spread = (
+            after.mean(0) + slope * (centre - before.mean(0)),
+            np.where(silent, np.inf, slope * spread),
+        )
+    means = _means(graph)  # in float: the fit made no allowance for their rounding
+    return (*_whitened(graph, means, centre, spread, branch[at].weight[:, 0, 0]), *branch[at + 1 :])
 
 
 def finished(branch: Branch, limit: float, logits: Layer, classes: int, seen: Collection[int]) -> Branch:
@@ -66,40 +89,58 @@ def finished(branch: Branch, limit: float, logits: Layer, classes: int, seen: Co
     *layers, distance = branch
     if len(seen) < classes:  # nothing is known of the other classes' leaves, so only these are judged
         softmax = Layer("familiarity/softmax", "softmax", (logits.name,))
-        share = _dense("seen", softmax, np.isin(np.arange(classes), list(seen))[None])
+        share = _dense("familiarity/seen", softmax, np.isin(np.arange(classes), list(seen))[None])
         judged = Layer("familiarity/judged", "mul", (distance.name, share.name))
         layers += [distance, softmax, share, judged]
-        distance = _dense("scaled", judged, np.ones((1, 1)))
+        distance = _dense("familiarity/scaled", judged, np.ones((1, 1)))
     weight = (distance.weight * (-STEEPNESS / limit)).astype(np.float32)
     margin = replace(distance, weight=weight, bias=np.full(1, STEEPNESS, np.float32))
     return (*layers, margin, Layer("familiarity/sigmoid", "sigmoid", (margin.name,)))
 
 
-def _mean(source: Layer, pooled: Array) -> Layer:
-    mean = Layer(f"familiarity/mean/{source.name}", "mean", (source.name,))
+def _is_int8(graph: Graph) -> bool:
+    return any(layer.int8 for layer in graph.layers)
+
+
+def _means(graph: Graph) -> list[Layer]:
+    return [Layer(f"familiarity/mean/{name}", "mean", (name,)) for name in taps(graph)]
+
+
+def _whitened(graph: Graph, means: list[Layer], centre: Array, spread: Array, matrix: Array) -> Branch:
+    layers = list(means)
+    if len(means) > 1:
+        layers.append(Layer("familiarity/pooled", "concat", tuple(mean.name for mean in means)))
+    standard = affine("familiarity/standard", layers[-1].name, 1 / spread, -centre / spread)
+    white = _dense(WHITE, standard, matrix)
+    if _is_int8(graph):
+        return (*layers, replace(standard, quant=FEATURE_GRID), _in_int8(white))
+    return (*layers, standard, white)
+
+
+def _on_grid(mean: Layer, source: Layer, values: Array) -> Layer:
     if not (source.int8 and source.quant):
         return mean
     # Means vary far less than pixels do, so they get a finer grid, with room for strangers.
-    low, high = 1.5 * min(float(pooled.min()), 0), 1.5 * max(float(pooled.max()), 0)
+    low, high = 1.5 * min(float(values.min()), 0), 1.5 * max(float(values.max()), 0)
     scale = float(np.float32(np.clip((high - low) / 255, source.quant.scale / 16, None)))
     return replace(mean, int8=True, quant=Quant(scale, round(-128 - low / scale)))
 
 
-def _spread(pooled: Array, grid: Quant | None) -> Array:
+def _spread(values: Array, grid: Quant | None) -> Array:
     """Each channel's deviation, with a floor for those that the training photos hardly move."""
-    deviation = pooled.std(0)
+    deviation = values.std(0)
     return np.asarray(deviation + 0.05 * deviation.mean() + (2 * grid.scale if grid else 1e-3))
 
 
-def _whitening(pooled: Array, spread: Array) -> Array:
-    standard = (pooled - pooled.mean(0)) / spread
+def _whitening(values: Array, spread: Array) -> Array:
+    standard = (values - values.mean(0)) / spread
     variances, axes = np.linalg.eigh(standard.T @ standard / len(standard))
     return np.asarray(axes / np.sqrt(variances + SHRINKAGE))
 
 
 def _dense(name: str, source: Layer, matrix: Array) -> Layer:
     weight = matrix.astype(np.float32)[:, None, None, :]
-    return Layer(f"familiarity/{name}", "conv", (source.name,), weight, np.zeros(len(weight), np.float32))
+    return Layer(name, "conv", (source.name,), weight, np.zeros(len(weight), np.float32))
 
 
 def _in_int8(layer: Layer) -> Layer:

@@ -6,9 +6,9 @@ import numpy as np
 
 from edgeleaf_export.evidence import Evidence
 from edgeleaf_export.graph import Array, Graph
-from edgeleaf_export.running import Runner, pooled, softmax
+from edgeleaf_export.running import Runner, softmax
 from edgeleaf_export.trust.calibration import fit_temperature, with_temperature
-from edgeleaf_export.trust.familiarity import Branch, distance_branch, finished, taps
+from edgeleaf_export.trust.familiarity import Branch, distance_branch, features_of, finished
 from edgeleaf_export.trust.junk import make_junk
 from edgeleaf_export.trust.scoring import all_outputs
 from edgeleaf_export.views import View, balanced, field_mix, over, render
@@ -18,6 +18,7 @@ from edgeleaf_runtime.manifest import Thresholds
 
 WORK = 5e11  # multiply-adds to spend on the training views, within the bounds below
 FEWEST_VIEWS, MOST_VIEWS = 384, 1024
+VIEWS_OF_EACH = 8  # at most: more views of one photo say little that is new
 QUICK_VAL, JUNK = 128, 100
 ORDINARY = 0.98  # the share of validation leaves that mark out what is ordinary
 LOOK_UP_TO = 0.7  # a little above the threshold, where a dark or shaken photo may still be
@@ -69,21 +70,18 @@ def junk_caught(graph: Graph, evidence: Evidence) -> float:
 
 
 def _branch(graph: Graph, evidence: Evidence, count: int, most_bytes: float = np.inf) -> Branch:
-    names = taps(graph)
-    last = max(map([layer.name for layer in graph.layers].index, names))
-    features = pooled(replace(graph, layers=graph.layers[: last + 1], familiarity=()), names)
-    views = field_mix(evidence.splits.train, count)
-    return distance_branch(graph, over(views, graph.input, features).astype(np.float64), most_bytes)
+    views = field_mix(evidence.splits.train, min(count, VIEWS_OF_EACH * len(evidence.splits.train)))
+    return distance_branch(graph, over(views, graph.input, features_of(graph)).astype(np.float64), most_bytes)
 
 
 def _limit(distances: Array) -> float:
     """Past the far validation leaves, by a margin that grows with their spread and their scarcity."""
     middle, far = np.quantile(distances, [0.5, ORDINARY]) + 1e-6
-    return float(far * (far / middle) ** (1 / 3) * (1 + 4 / len(distances)))
+    return float(far * (far / middle) ** 0.2 * (1 + 4 / len(distances)))
 
 
 def _thresholds(light: Array, across: Array, down: Array, confidence: Array, every_class: bool) -> Thresholds:
-    """Well outside what the validation leaves show, but for the last, which costs one in a hundred."""
+    """Well outside what the validation leaves show, but for the last, which costs one in 200."""
     dim, soft = (float(np.quantile(each, 1 - ORDINARY)) for each in (light, np.minimum(across, down)))
     return Thresholds(
         look_up_to=LOOK_UP_TO if every_class else 1.0,
@@ -91,7 +89,7 @@ def _thresholds(light: Array, across: Array, down: Array, confidence: Array, eve
         dark_below=round((0.55 if every_class else 0.3) * dim),
         blurred_below=round(min(TOTAL_BLUR + 0.4 * (soft - TOTAL_BLUR), 0.08), 4),
         noise_above=round(max(1.2 * float(np.quantile(across, ORDINARY)), Thresholds.noise_above), 4),
-        between_below=round(float(np.quantile(confidence, 0.01).clip(Thresholds.between_below, 0.6)), 4),
+        between_below=round(float(np.quantile(confidence, 0.005).clip(Thresholds.between_below, 0.6)), 4),
     )
 
 
