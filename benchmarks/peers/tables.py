@@ -1,7 +1,7 @@
 """The results as Markdown, between the marker comments of a page."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from itertools import groupby
 from pathlib import Path
@@ -38,18 +38,22 @@ BUILD_COLUMNS = {
     "Peak MB": "peak_memory_mb",
     "Exit code": "exit_code",
 }
-MARKED = re.compile(r"(<!-- (\w+) ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def fill(page: Path, kind: str, table: Callable[[str], Iterable[list[str]]]) -> None:
+    """Put `table(NAME)` between each `<!-- KIND NAME -->` and its `<!-- end -->`."""
+
+    def filled(marked: re.Match[str]) -> str:
+        lines = list(table(marked[2]))
+        return f"{marked[1]}\n{_markdown(lines) if lines[1:] else 'Not measured.'}\n\n<!-- end -->"
+
+    pattern = rf"(?s)(<!-- {kind} ([\w-]+) -->\n).*?<!-- end -->"
+    page.write_text(re.sub(pattern, filled, page.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 def rewrite(page: Path, results: Record) -> None:
-    """Fill each `<!-- TABLE CASE -->` ... `<!-- end -->`."""
-
-    def fill(marked: re.Match[str]) -> str:
-        start, table, case, end = marked.groups()
-        lines = list(TABLES[table](results[case])) if case in results else []
-        return f"{start}\n{_markdown(lines) if lines[1:] else 'Not measured.'}\n\n{end}"
-
-    page.write_text(MARKED.sub(fill, page.read_text(encoding="utf-8")), encoding="utf-8")
+    for kind, table in TABLES.items():
+        fill(page, kind, lambda case, table=table: table(results[case]) if case in results else ())
 
 
 def _markdown(lines: list[list[str]]) -> str:

@@ -10,7 +10,7 @@ from edgeleaf.evaluating.folder import earlier_files, write_folder
 from edgeleaf.evaluating.results import Evaluation
 from edgeleaf.evaluating.running import Run, coverage_notes, run, truth_of
 from edgeleaf.evaluating.subjects import (
-    check_model,
+    check_subject,
     model_subject,
     names_package,
     package_subject,
@@ -54,7 +54,7 @@ def evaluate(
         scale=scale, mean=mean, std=std, channels=channels, filter=filter, fit=fit, size=size
     )
     for name in names:
-        check_model(name, stated)
+        check_subject(name, stated)
     subjects = {name: package_subject(name, engine) for name in names if names_package(name)}
     others = [name for name in names if name not in subjects]
     if engine and not subjects:

@@ -9,7 +9,7 @@ from pathlib import Path
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.evaluating.subjects import (
     Subject,
-    check_model,
+    check_subject,
     model_subject,
     names_package,
     package_subject,
@@ -81,7 +81,7 @@ def explain(
     stated = Stated.parse(
         scale=scale, mean=mean, std=std, channels=channels, filter=filter, fit=fit, size=size
     )
-    check_model(model, stated)
+    check_subject(model, stated)
     package = Package(model) if names_package(model) else None
     has_graph = package is None or package.has(ONNX)
     method = method or ("gradcam++" if has_graph else "lime")
@@ -101,7 +101,7 @@ def explain(
         subjects = _package_sides(package, method)
     else:
         renamed = read_labels(labels) if labels is not None else None
-        photos = open_photos(data) if data is not None else None
+        photos = open_photos(data, one_class=True) if data is not None else None
         subjects = {"model": model_subject(model, photos, renamed, stated)}
     *_, last = subjects.values()
     answers = {role: subject.answer(content).probabilities for role, subject in subjects.items()}

@@ -88,8 +88,8 @@ def export(
     name = model if model in NAMES else model_name(Path(model))
     folder = Path(out) if out is not None else Path("packages", name)
     with destination(folder) as publish:
-        photos = open_photos(data) if data is not None else None
-        others = open_photos(field, split=False) if field is not None else None
+        photos = open_photos(data, one_class=model not in NAMES) if data is not None else None
+        others = open_photos(field, split=False, one_class=True) if field is not None else None
         start_keras()
         from edgeleaf.exporting.pipeline import Request, build
 

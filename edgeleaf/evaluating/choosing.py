@@ -27,12 +27,12 @@ class Choice:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        checked = check_photos(path, split=False)
+        checked = check_photos(path, split=False, one_class=True)
         self._whole, self._given = checked.photos, checked.given
 
     @cached_property
     def dealt(self) -> PhotoSet:
-        return self._whole if self._given else check_photos(self._path).photos
+        return self._whole if self._given else check_photos(self._path, one_class=True).photos
 
     def choose(self, split: str, subjects: Sequence[Subject]) -> Chosen:
         whole, path = self._whole, self._path

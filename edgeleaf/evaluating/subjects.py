@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from edgeleaf.exporting.model_argument import check_model
 from edgeleaf.exporting.own_model.naming import model_name
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.framework import start_keras
@@ -37,17 +38,13 @@ class Subject:
     notes: tuple[str, ...] = ()
 
 
-def check_model(model: str, stated: Stated) -> None:
-    if model in NAMES:
-        stated.refuse_for(model)
-    elif not Path(model).exists():
+def check_subject(model: str, stated: Stated) -> None:
+    if model not in NAMES and not Path(model).exists():
         raise InputError(
             f"No model or package at {model}. Check the path, or give one of {', '.join(NAMES)}."
         )
-    elif not is_package(Path(model)):
-        from edgeleaf_export.importers.files import check_file
-
-        check_file(Path(model))
+    if not names_package(model):
+        check_model(model, stated)
 
 
 def names_package(model: str) -> bool:

@@ -24,7 +24,7 @@ class Layout:
     notes: list[str]
 
 
-def read_layout(root: Folder) -> Layout:
+def read_layout(root: Folder, one_class: bool = False) -> Layout:
     everything = root.all_photos()
     if not everything:
         raise InputError(f"No photos in {root.name}. {_EXPECTED}")
@@ -34,7 +34,9 @@ def read_layout(root: Folder) -> Layout:
     }
     if not folders:
         raise InputError(f"The photos in {root.name} are not in class folders. {_EXPECTED}")
-    labels = _labels(folders, root)
+    labels = _labels(folders)
+    if len(labels) < 2 and not one_class:
+        raise InputError(f"{root.name} has only one class, {some(list(labels.values()))}. {_EXPECTED}")
     splits = {
         split: [
             replace(photo, label=labels[key])
@@ -103,7 +105,7 @@ def _class_folders(parent: Folder) -> dict[str, tuple[str, Folder]]:
     return found
 
 
-def _labels(folders: dict[str, dict[str, tuple[str, Folder]]], root: Folder) -> dict[str, str]:
+def _labels(folders: dict[str, dict[str, tuple[str, Folder]]]) -> dict[str, str]:
     """Each class's name as its first split spells it."""
     labels: dict[str, str] = {}
     for split, each in folders.items():
@@ -118,6 +120,4 @@ def _labels(folders: dict[str, dict[str, tuple[str, Folder]]], root: Folder) -> 
                     "Rename it, or add training photos for it."
                 )
             labels[key] = name
-    if len(labels) < 2:
-        raise InputError(f"{root.name} has only one class, {some(list(labels.values()))}. {_EXPECTED}")
     return labels

@@ -41,13 +41,14 @@ class Checked:
     given: tuple[str, ...]  # the splits that the set has folders for
 
 
-def open_photos(path: str | os.PathLike[str], *, split: bool = True) -> PhotoSet:
+def open_photos(path: str | os.PathLike[str], *, split: bool = True, one_class: bool = False) -> PhotoSet:
     """Open a folder or zip of class folders, and make the splits that it lacks.
 
-    With `split=False`, a set that has no split folders comes back whole in `test`.
+    With `split=False`, a set that has no split folders comes back whole in `test`. `one_class` lets a set of
+    a single class through, for a model that is already trained.
     """
     path = Path(path).expanduser()
-    photos = check_photos(path, split=split).photos
+    photos = check_photos(path, split=split, one_class=one_class).photos
     for note in photos.notes:
         if (path, note) not in _logged:
             _logged.add((path, note))
@@ -55,9 +56,9 @@ def open_photos(path: str | os.PathLike[str], *, split: bool = True) -> PhotoSet
     return photos
 
 
-def check_photos(path: Path, *, split: bool = True) -> Checked:
+def check_photos(path: Path, *, split: bool = True, one_class: bool = False) -> Checked:
     """As `open_photos`, with all that was found out, for a caller that shows the notes itself."""
-    layout = read_layout(list_set(path))
+    layout = read_layout(list_set(path), one_class)
     splits, notes = dict(layout.splits), list(layout.notes)
     if UNSPLIT in splits:
         splits = {"train" if split else "test": splits[UNSPLIT]}

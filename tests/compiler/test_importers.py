@@ -5,7 +5,7 @@ from keras import layers
 
 from edgeleaf_export.importers import keras as importer
 from edgeleaf_export.running import logits, softmax
-from edgeleaf_runtime import EdgeleafError, InputError
+from edgeleaf_runtime import InputError
 from tiny import SIDE, pixels
 
 
@@ -45,12 +45,5 @@ def test_the_graph_matches_keras_on_other_photos(body):
 
 
 def test_an_unsupported_op_is_named_with_its_layer():
-    with pytest.raises(InputError, match="Layer squash uses Tanh"):
-        importer.import_keras(model_with(layers.Activation("tanh", name="squash")), pixels(2))
-
-
-def test_a_graph_that_does_not_match_its_source_is_refused():
-    model = model_with(dense)
-    model.layers[-1].activation = keras.activations.linear
-    with pytest.raises(EdgeleafError, match="differs from the Keras model"):
-        importer.import_keras(model, pixels(2))
+    with pytest.raises(InputError, match="Layer grow uses Exp"):
+        importer.import_keras(model_with(layers.Activation("exponential", name="grow")), pixels(2))

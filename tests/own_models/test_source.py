@@ -16,12 +16,11 @@ from edgeleaf.cli.main import app
 from edgeleaf.exporting.source import open_source
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.models.trained import Card, Trained
-from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf_export import evidence
 from edgeleaf_export.running import logits
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
-from tiny import LABELS, SIDE, leaf, pixels
+from tiny import LABELS, SIDE, leaf, pixels, write_photos
 
 
 def as_caffe(photos):
@@ -113,16 +112,11 @@ def test_the_command_s_options_reach_the_package(tmp_path, monkeypatch):
     assert Classifier(tmp_path / "p").predict(np.full((40, 60, 3), (250, 9, 9), np.uint8)).label == "class 2"
 
 
-def test_photos_of_one_class_do_not_prune_the_others_away(file, tiny_photos, tmp_path, monkeypatch):
-    whole = open_photos(tiny_photos)
-    splits = (
-        tuple(each for each in split if each.label == "rust")
-        for split in (whole.train, whole.val, whole.test)
-    )
-    monkeypatch.setattr("edgeleaf.commands.export.open_photos", lambda *_, **__: PhotoSet(("rust",), *splits))
+def test_photos_of_one_class_do_not_prune_the_others_away(file, tmp_path):
+    photos = write_photos(tmp_path / "photos", ["rust"])
     (tmp_path / "labels.txt").write_text("\n".join(LABELS))
     options = {"labels": tmp_path / "labels.txt", "scale": "caffe", "formats": ["tflite"], "max_drop": 10}
-    result = edgeleaf.export(file, int8=True, data=tiny_photos, out=tmp_path / "package", **options)
+    result = edgeleaf.export(file, int8=True, data=photos, out=tmp_path / "package", **options)
     assert result.report.inside.endswith("not pruned")
     assert tuple(Classifier(result.path).predict(leaf(label, 77)).label for label in LABELS) == LABELS
 

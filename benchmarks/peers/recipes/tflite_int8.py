@@ -10,8 +10,11 @@ from edgeleaf_runtime.manifest import TFLITE
 
 
 def make(work: Work) -> None:
-    photos = work.calibration()
     converter = tf.lite.TFLiteConverter.from_keras_model(one_photo(work, "float32"))
+    (work.out / TFLITE).write_bytes(in_int8(converter, work.calibration()))
+
+
+def in_int8(converter: tf.lite.TFLiteConverter, photos: np.ndarray) -> bytes:
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
     converter.representative_dataset = lambda: ([photo.astype(np.float32)] for photo in photos)
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
@@ -20,4 +23,4 @@ def make(work: Work) -> None:
     (photo,) = litert_interpreter(model, threads=1).get_input_details()
     if photo["quantization"] != (1, 0):
         raise ValueError(f"Raw pixels would be misread: the input's scale is {photo['quantization']}.")
-    (work.out / TFLITE).write_bytes(model)
+    return model

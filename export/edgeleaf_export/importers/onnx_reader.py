@@ -76,7 +76,13 @@ class Reader:
         """Run the node on its constants, and on the positions of its other inputs."""
         given = {name: self.values[name] for name in self.node.input if name}
         feeds = {name: each.index if isinstance(each, Tensor) else each for name, each in given.items()}
-        results = ReferenceEvaluator(self.node, opsets={"": self.opset}).run(None, feeds | changed)
+        ends = (
+            [helper.make_empty_tensor_value_info(name) for name in each] for each in (given, self.node.output)
+        )
+        alone = helper.make_graph(
+            [self.node], "", *ends
+        )  # given a bare node, the evaluator ignores the opset
+        results = ReferenceEvaluator(alone, opsets={"": self.opset}).run(None, feeds | changed)
         return [np.asarray(each) for each in results]
 
     def name(self) -> str:

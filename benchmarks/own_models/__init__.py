@@ -1,0 +1,1 @@
+"""Models trained in PyTorch and brought as ONNX. See docs/benchmarks.md."""

@@ -1,0 +1,31 @@
+"""TensorFlow's converter on an ONNX model. It reads no ONNX, so the layers are replayed as TensorFlow ops."""
+
+import numpy as np
+
+from edgeleaf.framework import start_keras
+from edgeleaf_export.graph import INPUT, Array
+
+
+def stock_files(reference: bytes, photos: Array) -> dict[str, bytes]:
+    """The float and the int8 TFLite file of a package's reference/model.onnx."""
+    start_keras()
+    import tensorflow as tf
+
+    from benchmarks.peers.recipes.tflite_int8 import in_int8
+    from edgeleaf.explaining.read_back import read_back
+    from edgeleaf_export.forward import apply
+
+    graph = read_back(reference)
+
+    def network(photo):
+        values = {INPUT: tf.cast(photo, tf.float32)}
+        for layer in graph.layers[1:]:
+            values[layer.name] = apply(layer, [values[name] for name in layer.inputs])
+        return tf.nn.softmax(tf.reshape(values[graph.output.name], (1, -1)))
+
+    def converter(dtype):
+        function = tf.function(network, autograph=False)
+        traced = function.get_concrete_function(tf.TensorSpec(photos[:1].shape, dtype))
+        return tf.lite.TFLiteConverter.from_concrete_functions([traced], function)
+
+    return {"float": converter(np.uint8).convert(), "int8": in_int8(converter(np.float32), photos[:, None])}
