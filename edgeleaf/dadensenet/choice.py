@@ -10,6 +10,7 @@ from keras import layers, ops
 
 from edgeleaf.dadensenet.network import dilated_densenet
 from edgeleaf.dadensenet.swarms import minimise
+from edgeleaf.evaluating.metrics import scores
 from edgeleaf_export.graph import Array
 
 log = logging.getLogger(__name__)
@@ -71,15 +72,13 @@ def _whole(share: float, low: int, high: int) -> int:
     return min(high, low + int(share * (high - low + 1)))
 
 
-def objective(truth: Array, answers: Array) -> float:
+def objective(truth: Array, probabilities: Array) -> float:
     """1/precision + 1/NPV + FPR, each averaged over the classes in `truth`. The best is 2."""
-    is_class, says_class = (each[:, None] == np.unique(truth) for each in (truth, answers))
-
-    def share(part: Array, whole: Array) -> float:
-        return float(((part & whole).sum(0) / np.maximum(whole.sum(0), 1)).mean())
-
-    precision, npv = share(is_class, says_class), share(~is_class, ~says_class)
-    return 1 / max(precision, 1e-3) + 1 / max(npv, 1e-3) + share(says_class, ~is_class)
+    classes = scores(truth, probabilities, list(map(str, range(probabilities.shape[1])))).classes.values()
+    # A class that is never answered counts as 0, or ignoring a hard class would pay.
+    rates = [(each.precision or 0, each.npv or 0, each.fpr or 0) for each in classes if each.photos]
+    precision, npv, fpr = np.mean(rates, axis=0) / 100
+    return float(1 / max(precision, 1e-3) + 1 / max(npv, 1e-3) + fpr)
 
 
 def batches(count: int, epochs: int, seed: int) -> Array:
@@ -121,7 +120,7 @@ class Trials:
             variable.assign(value)
         for batch in batches(len(self._train.truth), choice.epochs, self._seed):
             self._model.train_on_batch(inputs(self._train.features[batch]), self._train.truth[batch])
-        return objective(self._val.truth, self._model.predict_on_batch(inputs(self._val.features)).argmax(1))
+        return objective(self._val.truth, self._model.predict_on_batch(inputs(self._val.features)))
 
     def search(self, budget: int, seed: int, method: str = "hzkho") -> tuple[Choice, float]:
         costs: list[float] = []

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import keras
@@ -12,6 +13,8 @@ from keras import layers
 from edgeleaf.cache import cache_folder, remember
 from edgeleaf.dadensenet.choice import BATCH, Examples, batches
 from edgeleaf.dadensenet.network import DEEP_FEATURES, deep_features, vgg_maps
+from edgeleaf.models.catalogue import MODELS
+from edgeleaf.models.names import HANDMADE
 from edgeleaf.models.pretrained import Pretrained, download
 from edgeleaf.photos import Photo, PhotoSet, stream
 from edgeleaf.photos.marks import spread
@@ -24,8 +27,7 @@ from edgeleaf_runtime.photo import Pixels, prepare
 
 log = logging.getLogger(__name__)
 
-REPOSITORY, REVISION = "timm/vgg16.tv_in1k", "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"
-LICENCE = "BSD-3-Clause"
+VGG = MODELS[HANDMADE]
 NAMES = (*(f"deep {index}" for index in range(DEEP_FEATURES)), *handmade.NAMES)
 RATE = 0.002
 REPORT_EVERY = 256  # photos
@@ -35,7 +37,7 @@ class Frozen:
     """The frozen VGG16. Its maps stay in the cache, one file a photo, so memory does not grow with a set."""
 
     def __init__(self, size: Resize) -> None:
-        self._size, self._weights = size, download(REPOSITORY, REVISION)
+        self._size, self._weights = size, download(VGG.repository, VGG.revision)
         self.photo = keras.Input((size.height, size.width, 3), name="photo")
         self.maps = vgg_maps(self.photo, Pretrained(self._weights))
         self._model = keras.Model(self.photo, self.maps)
@@ -46,9 +48,8 @@ class Frozen:
     def measure(self, photos: Sequence[Photo], what: str) -> Array:
         """Cache the photos' maps, and give their hand-made features."""
         rows: list[Array] = []
-        for photo, pixels in zip(
-            photos, (each for some in stream(photos, self._size) for each in some), strict=True
-        ):
+        prepared = chain.from_iterable(stream(photos, self._size))
+        for photo, pixels in zip(photos, prepared, strict=True):
             if len(rows) % REPORT_EVERY == 0:
                 log.info("Computing features of %s photos: %d of %d", what, len(rows), len(photos))
             # Keyed by the pixels, so that another split of the same photos finds them.

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import keras
 from keras import layers
 
 from edgeleaf.models.pretrained import Pretrained
+from edgeleaf.models.vgg import vgg
 from edgeleaf_export.graph import Array
 
-STAGES = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))  # VGG16's convolutions, as timm counts
 BLOCK_FILTERS, DEEP_FEATURES = 32, 64
 GROWTH, DILATIONS = 8, (1, 2, 4)
 MOMENTUM = 0.8  # of the batch norms, whose statistics must settle within a trial's few steps
@@ -16,14 +17,9 @@ MOMENTUM = 0.8  # of the batch norms, whose statistics must settle within a tria
 
 def vgg_maps(photo: Any, weights: Pretrained) -> list[Any]:
     """What each of VGG16's five poolings gives, averaged down to the size of the last."""
-    x, maps = weights.normalise(photo), []
-    for stage, numbers in enumerate(STAGES, 1):
-        for number in numbers:
-            x = layers.ReLU(name=f"features.{number}.relu")(weights.conv(x, f"features.{number}"))
-        x = layers.MaxPooling2D(2, name=f"pool{stage}")(x)
-        left = len(STAGES) - stage
-        maps.append(layers.AveragePooling2D(2**left, name=f"pool{stage}.mean")(x) if left else x)
-    return maps
+    network = keras.Model(photo, vgg(photo, weights))
+    *early, last = (layer.output for layer in network.layers if isinstance(layer, layers.MaxPooling2D))
+    return [*(layers.AveragePooling2D(2 ** (len(early) - at))(x) for at, x in enumerate(early)), last]
 
 
 def deep_features(maps: Sequence[Any], magnitudes: Sequence[float]) -> Any:

@@ -10,19 +10,20 @@ from keras import layers
 
 from edgeleaf.dadensenet import swarms
 from edgeleaf.dadensenet.choice import Choice, Trials, batches
-from edgeleaf.dadensenet.features import LICENCE, NAMES, REPOSITORY, Pool, feature_pool
+from edgeleaf.dadensenet.features import NAMES, VGG, Pool, feature_pool
 from edgeleaf.dadensenet.network import dilated_densenet, weighted_selection
 from edgeleaf.dadensenet.threshold import choose_threshold
+from edgeleaf.models.names import ENTRIES, HANDMADE
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.training.loop import fit
+from edgeleaf.training.settings import check_trainable
 from edgeleaf_export.graph import Array
 from edgeleaf_runtime.manifest import Resize
 
 log = logging.getLogger(__name__)
 
-NAME, ARCHITECTURE = "a-dadensenet", "A-DADensenet"
 RATE = 0.003
 
 
@@ -46,7 +47,7 @@ def train(photos: PhotoSet, recipe: Recipe, seed: int) -> Trained:
     start = time.perf_counter()
     probabilities, accuracy = classify(pool, choice, len(photos.classes), seed)
     provenance = {
-        "backbone": REPOSITORY,
+        "backbone": VGG.repository,
         MARKS: photo_marks(photos),
         "train_photos": len(photos.train),
         "val_photos": len(photos.val),
@@ -63,12 +64,13 @@ def train(photos: PhotoSet, recipe: Recipe, seed: int) -> Trained:
             "trials": recipe.trials,
         },
     }
-    licence = f"Backbone: {LICENCE} ({REPOSITORY}). The rest: under the terms of its training photos."
-    card = Card(NAME, ARCHITECTURE, photos.classes, size, licence, provenance)
+    licence = f"Backbone: {VGG.licence} ({VGG.repository}). The rest: under the terms of its training photos."
+    card = Card(HANDMADE, ENTRIES[HANDMADE].architecture, photos.classes, size, licence, provenance)
     return Trained(keras.Model(pool.inputs, probabilities), card)
 
 
 def prepare_search(photos: PhotoSet, recipe: Recipe, seed: int) -> tuple[Resize, Pool, Trials]:
+    check_trainable(photos)
     keras.utils.set_random_seed(seed)
     size, classes = Resize(recipe.side, recipe.side), len(photos.classes)
     size = replace(size, threshold=choose_threshold(photos.train, size, seed))
