@@ -11,7 +11,7 @@ from edgeleaf.framework import start_keras
 from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf.training.crops import find_crops
 from edgeleaf.training.history import Check, draw_curves
-from edgeleaf.training.settings import Plan, check_photos, make_plan
+from edgeleaf.training.settings import Plan, check_trainable, make_plan
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ def _checked(path: Path) -> Path:
 
 def _opened(data: Path) -> PhotoSet:
     photos = open_photos(data)
-    check_photos(photos)
+    check_trainable(photos)
     return photos
 
 

@@ -19,7 +19,7 @@ from edgeleaf.training.devices import Devices, find_devices
 from edgeleaf.training.features import Store, fill
 from edgeleaf.training.feed import Feed
 from edgeleaf.training.history import Check
-from edgeleaf.training.settings import Plan, check_photos, make_plan
+from edgeleaf.training.settings import Plan, check_trainable, make_plan
 from edgeleaf.training.stage import run_stage
 from edgeleaf.training.start import solve_head
 
@@ -36,7 +36,7 @@ def train_head(name: str, photos: PhotoSet) -> Trained:
 
 
 def train_model(plan: Plan, photos: PhotoSet, devices: Devices | None = None) -> Outcome:
-    check_photos(photos)
+    check_trainable(photos)
     if plan.name == HANDMADE:
         from edgeleaf.dadensenet import train_dadensenet
 

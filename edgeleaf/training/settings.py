@@ -63,7 +63,7 @@ def make_plan(name: str, **options: Any) -> Plan:
     return Plan(name, recipe, Variant(**shape), given.get("seed", 0))
 
 
-def check_photos(photos: PhotoSet) -> None:
+def check_trainable(photos: PhotoSet) -> None:
     untrained = sorted(set(photos.classes) - {photo.label for photo in photos.train})
     if untrained or not photos.val:
         lack = f"no training photo of {some(untrained)}" if untrained else "no validation photo"

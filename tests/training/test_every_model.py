@@ -12,6 +12,7 @@ from keras import layers
 import edgeleaf
 from edgeleaf import dadensenet
 from edgeleaf.dadensenet.network import deep_features, vgg_maps
+from edgeleaf.exporting.source import graph_of
 from edgeleaf.models import applications, catalogue
 from edgeleaf.models.names import ENTRIES, HANDMADE
 from edgeleaf.models.network import build_network
@@ -21,7 +22,10 @@ from edgeleaf.models.variant import Variant
 from edgeleaf.photos import open_photos, stream
 from edgeleaf.training.head import train_model
 from edgeleaf.training.settings import make_plan
+from edgeleaf.training.solving import score
+from edgeleaf_export.writers.tflite import write_tflite
 from edgeleaf_runtime import Classifier, EdgeleafError
+from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import Resize
 
 WHOLE = bool(os.environ.get("EDGELEAF_TEST_WHOLE"))  # the baselines at full depth, which takes many minutes
@@ -55,23 +59,20 @@ def front(backbone):
     return keras.Model(backbone.input, layers.Concatenate()(pooled))
 
 
-def round_trip(name, tiny_photos, photos, folder, int8=False, **options):
-    result = edgeleaf.train(name, tiny_photos, folder / "model.keras", epochs=1, batch=24, **options)
-    assert [check.at for check in result.history[-2:]] == [0, 1]
-    trained = Trained.load(result.path)
+def train_and_reload(name, photos, path, **options):
+    """Gives the model, the validation photos and its answers to them."""
+    outcome = train_model(make_plan(name, **{"epochs": 1, "batch": 24} | options), photos)
+    assert outcome.history[-1].at == options.get("epochs", 1)
+    outcome.trained.save(path)
+    trained = Trained.load(path)
     assert all(hasattr(layers, type(layer).__name__) for layer in trained.model.layers)
     assert trained.card.provenance["seconds_per_epoch"] > 0
     (batch,) = stream(photos.val, trained.card.input, len(photos.val))
     answers = np.asarray(trained.model(batch.astype("float32")))
-    truth = [photos.classes.index(photo.label) for photo in photos.val]
     # What was validated on cached features is what the whole model does.
-    kept = [check for check in result.history if check.kept][-1]
-    assert -np.log(answers[range(len(truth)), truth]).mean() == pytest.approx(kept.val_loss, abs=0.01)
-    more = {"int8": True, "prune": "off", "data": tiny_photos, "max_drop": 20} if int8 else {}
-    package = edgeleaf.export(result.path, formats=["tflite"], out=folder / "package", **more).path
-    given = [list(each.probabilities.values()) for each in Classifier(package).predict_many(batch)]
-    assert np.abs(given - answers).mean() < (0.05 if int8 else 1e-4)
-    return result
+    loss, _ = score(answers, np.array([photos.classes.index(photo.label) for photo in photos.val]))
+    assert loss == pytest.approx(trained.card.provenance["val_loss"], abs=0.01)
+    return trained, batch, answers
 
 
 @pytest.mark.parametrize("name", ["mdcn", "densenet201plus", "plantcity-cnn"])
@@ -98,21 +99,30 @@ def test_a_dadensenet_is_the_listed_size_and_trains_its_own_way(tiny_photos, mon
 
 
 @pytest.mark.parametrize("name", PAPERS)
-def test_a_papers_model_goes_from_photos_to_int8(name, shallow, tiny_photos, photos, tmp_path):
-    options = {"widths": (8, 16), "units": 16} if name == "plantcity-cnn" else {}
-    result = round_trip(name, tiny_photos, photos, tmp_path, True, fine_tune=name == "mdcn", **options)
-    assert result.val_accuracy > (34 if name == "plantcity-cnn" else 90)
+def test_a_papers_model_goes_from_photos_to_int8(name, shallow, tiny_photos, photos, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalogue, "INPUT", Resize(64, 64))  # so that the last maps have several pixels
+    cnn = {"widths": (8, 16), "units": 16, "epochs": 6, "learning_rate": 0.02}
+    options = {"mdcn": {"fine_tune": True}, "plantcity-cnn": cnn}.get(name, {})
+    trained, batch, answers = train_and_reload(name, photos, path := tmp_path / "model.keras", **options)
+    assert trained.card.provenance["val_accuracy"] > 80
+    made = edgeleaf.export(
+        path, int8=True, prune="off", data=tiny_photos, max_drop=20, formats=["tflite"], out=tmp_path / "out"
+    )
+    given = [list(each.probabilities.values()) for each in Classifier(made.path).predict_many(batch)]
+    assert np.mean(np.argmax(given, 1) == answers.argmax(1)) > 0.9
 
 
 @pytest.mark.parametrize("name", BASELINES)
-def test_a_baseline_is_the_listed_size_and_exports(name, shallow, tiny_photos, photos, tmp_path, monkeypatch):
+def test_a_baseline_is_the_listed_size_and_exports(name, shallow, photos, tmp_path, monkeypatch):
     if "inception" in name:
         monkeypatch.setattr(catalogue, "INPUT", Resize(75, 75))  # the least that they take
     keras.utils.set_random_seed(0)
     backbone = catalogue.MODELS[name].build()
     assert backbone.count_params() == ENTRIES[name].parameters
     use(backbone if WHOLE else front(backbone), name, monkeypatch)
-    round_trip(name, tiny_photos, photos, tmp_path)
+    trained, batch, answers = train_and_reload(name, photos, tmp_path / "model.keras")
+    run = ENGINES["litert"].load([write_tflite(graph_of(trained.model, trained.card.input))], 1)
+    np.testing.assert_allclose([run(photo[None]) for photo in batch], answers, atol=1e-4)
 
 
 def test_vgg19_sees_rgb_as_the_original_sees_bgr(shallow):

@@ -1,0 +1,1 @@
+"""Each paper's figure beside ours. See docs/models.md."""

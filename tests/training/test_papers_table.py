@@ -1,0 +1,31 @@
+"""benchmarks/papers, from photos to the page."""
+
+from collections import Counter
+from dataclasses import replace
+
+from benchmarks.papers import stages, tables
+from benchmarks.papers.at_random import dealt_at_random
+from benchmarks.papers.rows import ROWS
+from benchmarks.peers.work import write
+from edgeleaf.models.names import NAMES
+
+
+def test_a_random_split_keeps_each_class_and_photo(photos):
+    dealt = dealt_at_random(photos, 0.25)
+    assert len({*dealt.train, *dealt.val, *dealt.test}) == len(dealt.train + dealt.val + dealt.test) == 156
+    assert set(Counter(photo.label for photo in dealt.test).values()) == {13}
+    assert dealt == dealt_at_random(replace(photos, train=photos.val, val=photos.train), 0.25)
+    assert {row.model for row in ROWS.values()} <= set(NAMES)
+
+
+def test_records_reach_the_page_and_are_not_made_again(tmp_path):
+    cost = {"exit_code": 0, "seconds": 9, "cpu_seconds": 17, "cores": 2, "features_computed": 0}
+    folder, page = tmp_path / "e-densenet201-tea", tmp_path / "page.md"
+    write(folder / "leak-free.json", cost | {"test": {"photos": 80, "accuracy": 95, "recall": 92.5}})
+    write(folder / "export.json", cost | {"exit_code": 3})
+    for stage in stages.export, stages.time_package:
+        stage(ROWS[folder.name], folder)
+    page.write_text("".join(f"<!-- papers {name} -->\n<!-- end -->\n" for name in ("accuracy", "packages")))
+    tables.rewrite(page, tables.gather(tmp_path, tmp_path / "results.json"))
+    assert "| recall | 97.5 |  | 92.50 (80) |" in page.read_text()
+    assert "budget not met" in page.read_text()
