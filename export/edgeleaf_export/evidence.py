@@ -12,7 +12,7 @@ from edgeleaf_export.degradations import FIELD
 from edgeleaf_export.drawn_leaves import draw_leaves
 from edgeleaf_export.gate import CLEAN, UNKNOWN, Estimate, Judgement, Trial, judge
 from edgeleaf_export.graph import Array, Graph
-from edgeleaf_export.running import Runner, pooled
+from edgeleaf_export.running import Runner, pooled, roughly_pooled
 from edgeleaf_export.storage import graph_to_bytes
 from edgeleaf_export.views import RETAKE, Sample, Splits, View, balanced, field_mix, over, render
 from edgeleaf_runtime.photo import prepare
@@ -58,12 +58,21 @@ class Evidence:
     def _reference(self) -> Runner:
         return pooled(self.reference, [self.reference.output.name])
 
-    def answers(self, views: Sequence[View]) -> Array:
-        """The reference's logits. They are the slowest thing here, so they are kept between exports."""
+    @cached_property
+    def _rough_reference(self) -> Runner:
+        return roughly_pooled(self.reference, [self.reference.output.name])
+
+    def answers(self, views: Sequence[View], rough: bool = False) -> Array:
+        """The reference's logits. They are the slowest thing here, so they are kept between exports.
+
+        `rough` ones will do for teaching, and never for judging.
+        """
 
         def run(photos: Array) -> Array:
-            key = self.fingerprint + hashlib.sha256(photos.data).hexdigest()
-            data = self.remember(key, lambda: self._reference(photos).tobytes())
+            key = f"{self.fingerprint} {rough} {hashlib.sha256(photos.data).hexdigest()}"
+            data = self.remember(
+                key, lambda: (self._rough_reference if rough else self._reference)(photos).tobytes()
+            )
             return np.frombuffer(data, np.float32).reshape(len(photos), -1)
 
         return over(views, self.reference.input, run)

@@ -27,7 +27,7 @@ class Lessons:
         log.info("Running the reference on %d training photos", len(samples))
         # The reference sees the photo as it was taken. The student must give that answer however the photo
         # is degraded, so it learns the reference's knowledge and not its fragility.
-        self._logits = evidence.answers([View(sample) for sample in samples])
+        self._logits = evidence.answers([View(sample) for sample in samples], rough=True)
         truth = np.eye(len(evidence.labels), dtype=np.float32)[[sample.truth for sample in samples]]
         self._targets = LABEL_SHARE * truth + (1 - LABEL_SHARE) * softmax(self._logits / TEMPERATURE)
         self._samples = [replace(sample, load=cache(sample.load)) for sample in samples]

@@ -4,13 +4,14 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy.special
 
 from edgeleaf_export.graph import Array, Graph
 from edgeleaf_export.writers.onnx import probe_onnx
-from edgeleaf_runtime.engines import ENGINES, onnxruntime_feed, onnxruntime_session
+from edgeleaf_runtime.engines import ENGINES, import_openvino, measures, onnxruntime_feed, onnxruntime_session
 from edgeleaf_runtime.parallel import usable_cores
 
 WORKERS = min(usable_cores(), 8)
@@ -46,6 +47,21 @@ def pooled(graph: Graph, names: Sequence[str]) -> Runner:
     session = onnxruntime_session(probe_onnx(graph, names), threads=1)
     feed = onnxruntime_feed(session)
     return partial(_spread, [lambda photo: np.concatenate(session.run(None, feed(photo)), 1)[0]] * WORKERS)
+
+
+def roughly_pooled(graph: Graph, names: Sequence[str]) -> Runner:
+    """As `pooled`, in bfloat16 where the processor has it: twice as fast, and closer than int8 will be."""
+    core = import_openvino().Core()
+    precision = "bf16" if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+    settings = {"INFERENCE_PRECISION_HINT": precision, "ENABLE_CPU_PINNING": False}
+    settings |= {"INFERENCE_NUM_THREADS": WORKERS, "NUM_STREAMS": WORKERS}
+    model = core.compile_model(core.read_model(probe_onnx(graph, names)), "CPU", settings)
+
+    def run(request: Any, photo: Array) -> Array:
+        inputs = [photo, measures(photo)] if len(model.inputs) > 1 else [photo]
+        return np.concatenate(request.infer(inputs).to_tuple(), 1)[0]
+
+    return partial(_spread, [partial(run, model.create_infer_request()) for _ in range(WORKERS)])
 
 
 def logits(graph: Graph, photos: Array) -> Array:

@@ -26,7 +26,7 @@ from edgeleaf_export.pruning.trunks import unbound
 from edgeleaf_export.pruning.widths import Measure
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.recovery import Fit, recover
-from edgeleaf_export.running import pooled
+from edgeleaf_export.running import roughly_pooled
 from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
 from edgeleaf_runtime.errors import InputError
 
@@ -140,7 +140,7 @@ class Search:
                 break
             stages = self._step_down(ladder[-1], rung)
             graph = stages[-1][1]
-            drop = self.evidence.glance(graph, pooled(graph, [graph.output.name])).points
+            drop = self.evidence.glance(graph, roughly_pooled(graph, [graph.output.name])).points
             log.info("  %s: a drop of about %+.1f before training", self._describe(graph), drop)
             if drop > self.options.max_drop + RECOVERABLE or graph.parameters == ladder[-1][-1][1].parameters:
                 break

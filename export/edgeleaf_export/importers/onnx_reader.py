@@ -79,9 +79,7 @@ class Reader:
         ends = (
             [helper.make_empty_tensor_value_info(name) for name in each] for each in (given, self.node.output)
         )
-        alone = helper.make_graph(
-            [self.node], "", *ends
-        )  # given a bare node, the evaluator ignores the opset
+        alone = helper.make_graph([self.node], "", *ends)  # a bare node would lose its opset
         results = ReferenceEvaluator(alone, opsets={"": self.opset}).run(None, feeds | changed)
         return [np.asarray(each) for each in results]
 

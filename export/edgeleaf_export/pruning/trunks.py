@@ -6,7 +6,7 @@ import numpy as np
 
 from edgeleaf_export.channels import tidy
 from edgeleaf_export.graph import FUNCTIONS, NO_PADS, Array, Graph, Layer, affine, same_pads
-from edgeleaf_export.running import pooled
+from edgeleaf_export.running import roughly_pooled
 from edgeleaf_export.views import View, over
 
 SIDES = (256, 224, 192, 160, 128, 96, 64)  # multiples of 32, which five halvings leave whole
@@ -109,7 +109,7 @@ def _ending_at(graph: Graph, cut: str, weight: Array, bias: Array) -> Graph:
 
 def fit_trunks(graph: Graph, names: list[str], views: list[View], wanted: Array) -> list[Trunk]:
     """The graph ended at each named tensor, with a classifier fitted to the reference's logits `wanted`."""
-    joined = over(views, graph.input, pooled(graph, names))
+    joined = over(views, graph.input, roughly_pooled(graph, names))
     ends = np.cumsum([graph.shapes[name][2] for name in names])
     parts = np.split(joined, ends[:-1], axis=1)
     return [
