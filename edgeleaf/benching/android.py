@@ -9,6 +9,7 @@ from pathlib import Path
 
 from edgeleaf.apk.build import build_apk
 from edgeleaf.apk.sources import APP_ID
+from edgeleaf.apk.support import check_runs_on_android
 from edgeleaf.benching.android_adb import Phone, choose_phone
 from edgeleaf.benching.request import Request, parse_measurements
 from edgeleaf_runtime.errors import EdgeleafError, InputError, last_line
@@ -28,6 +29,7 @@ LOG_SECONDS = 15.0
 
 
 def measure(request: Request) -> Measurements:
+    check_runs_on_android(request.package.manifest)
     if request.job.engines and "litert" not in request.job.engines:
         raise InputError("The Android app runs only LiteRT. Add --engine litert, or leave --engine out.")
     phone = choose_phone(request.serial)

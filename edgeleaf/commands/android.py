@@ -6,6 +6,7 @@ from pathlib import Path
 
 from edgeleaf.apk.build import build_apk, is_ours
 from edgeleaf.apk.project import write_project
+from edgeleaf.apk.support import check_runs_on_android
 from edgeleaf.commands.paths import StrPath
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import TFLITE
@@ -21,6 +22,7 @@ class AndroidResult:
 def android(package: StrPath, *, out: StrPath | None = None, project: StrPath | None = None) -> AndroidResult:
     """Write a signed debug APK to `out`, a Gradle project to `project`, or both. With neither, NAME.apk."""
     opened = Package(package)
+    check_runs_on_android(opened.manifest)
     model = opened.read(TFLITE)
     if out is None and project is None:
         out = (re.sub(r"[^\w.-]+", "-", opened.manifest.name).strip(".-")[:100] or "edgeleaf") + ".apk"

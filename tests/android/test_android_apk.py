@@ -132,6 +132,18 @@ def test_a_damaged_package_gets_one_message(colour_package, tmp_path):
     assert "is damaged" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("command", "options"), [("android", {"out": "a.apk", "project": "p"}), ("bench", {"device": "android"})]
+)
+def test_hand_made_features_are_refused_before_any_tool_is_needed(tmp_path, monkeypatch, command, options):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    Path("model.tflite").write_bytes(vectors.colour_model(input=vectors.HAND_MADE))
+    with pytest.raises(InputError, match="hand-made features that only the Python runtime computes"):
+        getattr(edgeleaf, command)("model.tflite", **options)
+    assert [path.name for path in tmp_path.iterdir()] == ["model.tflite"]
+
+
 def test_missing_tools_are_named(colour_package, tmp_path, monkeypatch):
     monkeypatch.setattr(tools, "find_program", lambda name: None if name in ("aapt2", "zipalign") else name)
     with pytest.raises(EdgeleafError, match=r"needs aapt2, zipalign\..*apt install aapt zipalign\."):

@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,9 @@ from edgeleaf.benching.request import Request
 from edgeleaf.benching.staging import Samples, stage
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.errors import EdgeleafError
+from edgeleaf_runtime.manifest import MANIFEST, TFLITE, Resize
 from edgeleaf_runtime.measuring.job import Protocol
-from edgeleaf_runtime.package import Package
+from edgeleaf_runtime.package import Package, sha256
 
 
 @pytest.fixture
@@ -45,17 +47,32 @@ def plug_in(tmp_path, monkeypatch):
     assert not (tmp_path / "pid").exists()
 
 
-def test_a_phone_gives_the_desktops_answers(plug_in, desktop, tiny_package, tmp_path):
+@pytest.fixture
+def package(tiny_package, tmp_path):
+    """Its reference resizes in a way of its own."""
+    folder = shutil.copytree(tiny_package, tmp_path / "package")
+    manifest = Package(folder).manifest
+    own = Resize(manifest.input.height, manifest.input.width, "nearest", "crop", 0.5)
+    model = vectors.with_manifest(
+        (folder / TFLITE).read_bytes(), reference_input=own.to_dict(), format_version=2
+    )
+    (folder / TFLITE).write_bytes(model)
+    files = manifest.files | {TFLITE: sha256(model)}
+    (folder / MANIFEST).write_bytes(replace(manifest, reference_input=own, files=files).to_json())
+    return folder
+
+
+def test_a_phone_gives_the_desktops_answers(plug_in, desktop, package, tmp_path):
     plug_in({"other": "offline", "my phone": "device"}, desktop=desktop)
-    classifier = Classifier(tiny_package, engine="litert")
+    classifier = Classifier(package, engine="litert")
     data = tmp_path / "photos"
     for index, label in enumerate(classifier.labels):
         (data / label).mkdir(parents=True)
         for number in range(6):
             vectors.texture(320, 240, seed=6 * index + number).save(data / label / f"{number}.jpg")
 
-    options = {"runs": 10, "seconds": 0.1, "engine": "litert"}
-    result = edgeleaf.bench(tiny_package, device=["android", "cpu"], serial="my phone", data=data, **options)
+    options = {"runs": 10, "seconds": 0.1, "engine": "litert", "field": data}
+    result = edgeleaf.bench(package, device=["android", "cpu"], serial="my phone", data=data, **options)
 
     phone, here = result.devices
     assert not phone.error
@@ -65,6 +82,9 @@ def test_a_phone_gives_the_desktops_answers(plug_in, desktop, tiny_package, tmp_
         assert len(ours.probabilities) == len(phone.photos) > 0
         np.testing.assert_allclose(ours.probabilities, theirs.probabilities, atol=tolerance)
         assert ours.placement.startswith("CPU: XNNPACK")
+    assert phone.field_photos == 18
+    fields = [[row.field_accuracy for row in each.rows if row.engine == "litert"] for each in (phone, here)]
+    assert None not in fields[0] and fields[0] == pytest.approx(fields[1], abs=100 / 18)
     on_gpu = [run for run in phone.raw.runs if run.engine == "litert-gpu"]
     assert [run.error.split(":")[0] for run in on_gpu] == ["The GPU delegate did not load"] * 3
     assert phone.raw.before.detail == "thermal status 2, battery 80%, plugged in"

@@ -4,8 +4,9 @@ import re
 from functools import cache
 
 import pytest
+from PIL import Image
 
-from android import vectors
+from android import answer_vectors, vectors
 from android.desktop import JVM
 from edgeleaf.apk.sources import MIN_SDK, TARGET_SDK
 from edgeleaf_runtime import Classifier
@@ -25,6 +26,7 @@ def written_vectors(desktop, tmp_path_factory):
     folder = tmp_path_factory.mktemp("vectors")
     vectors.write_packages(folder)
     vectors.write_photos(folder)
+    answer_vectors.write_answers(folder)
     return folder
 
 
@@ -44,11 +46,22 @@ def test_junit(failures_on, sdk, name):
     assert not failure, failure
 
 
-def test_the_library_gives_pythons_label_on_mango(desktop, apk, mango_package, real_photos, tmp_path):
+def test_the_library_gives_pythons_label_and_reason_on_mango(
+    desktop, apk, mango_package, real_photos, tmp_path
+):
     photos = sorted(path for path in (real_photos / "mango/test").rglob("*") if path.is_file())
-    answers = Classifier(mango_package, engine="litert").predict_many(photos)
-    lines = [f"{photo}\t{answer.label}\n" for photo, answer in zip(photos, answers, strict=True)]
-    (tmp_path / "labels.tsv").write_text("".join(lines))
-    assert len(lines) > 500
-    failures = desktop.junit(tmp_path, apk, ["LabelsTest"], model=mango_package / "model.tflite")
+    assert len(photos) > 500
+    made = answer_vectors.blanks(256)
+    for number, photo in enumerate(photos[::100]):
+        spoilt = answer_vectors.spoilt(Image.open(photo).convert("RGB"))
+        made |= {f"{way}-{number}": image for way, image in spoilt.items()}
+    for name, image in made.items():
+        photos.append(tmp_path / f"{name}.png")
+        image.save(photos[-1], compress_level=1)
+    model = mango_package / "model.tflite"
+    answers = zip(photos, Classifier(model, engine="litert").predict_many(photos), strict=True)
+    (tmp_path / "answers.tsv").write_text(
+        "".join(answer_vectors.line(model, [path], each) for path, each in answers)
+    )
+    failures = desktop.junit(tmp_path, apk, ["LabelsTest"])
     assert failures == {"LabelsTest.agreesWithPython": ""}

@@ -2,6 +2,7 @@ package org.edgeleaf.demo;
 
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
+import static org.junit.Assert.assertNull;
 import static org.junit.Assert.assertSame;
 import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
@@ -17,8 +18,8 @@ import org.edgeleaf.Pictures;
 import org.edgeleaf.core.LeafException;
 import org.edgeleaf.core.Picture;
 import org.edgeleaf.core.Prediction;
+import org.edgeleaf.core.Resize;
 import org.edgeleaf.core.Resizer;
-import org.edgeleaf.core.Size;
 import org.junit.Test;
 import org.junit.runner.RunWith;
 import org.robolectric.RobolectricTestRunner;
@@ -33,12 +34,13 @@ public class LibraryTest {
         Map<String, Integer> differences = new TreeMap<>();
         Map<String, Resizer> resizers = new TreeMap<>(); // shared, so that stale buffers would show
         for (String name : Vectors.matching("resize", ".*@.*")) {
-            String[] parts = name.split("@");
-            Size size = new Size(Integer.parseInt(parts[1]), Integer.parseInt(parts[2]));
-            Picture picture = Pictures.decode(context, Vectors.uri("resize/" + parts[0]), size);
-            byte[] pixels = resizers.computeIfAbsent(parts[1], key -> new Resizer(size)).resize(picture);
+            String[] photoAndWay = name.split("@", 2);
+            Resize size = Vectors.resize(name);
+            Picture picture = Pictures.decode(context, Vectors.uri("resize/" + photoAndWay[0]), size);
+            byte[] pixels = resizers.computeIfAbsent(photoAndWay[1], key -> new Resizer(size)).resize(picture);
             differences.put(name, largestDifference("resize/" + name, pixels));
         }
+        differences.values().removeIf(difference -> difference == 0);
         System.out.println("Largest differences from Python: " + differences);
         differences.values().removeIf(difference -> difference <= 1);
         assertEquals(Map.of(), differences);
@@ -46,7 +48,7 @@ public class LibraryTest {
 
     @Test
     public void aLargePhotoIsSubsampledAndBuffersAreReused() throws Exception {
-        Size size = new Size(224, 224);
+        Resize size = new Resize(224, 224);
         Picture picture = Pictures.decode(context, Vectors.uri("resize/12MP-1.jpg"), size);
         assertEquals(4032 / 8, picture.width);
         Resizer resizer = new Resizer(size);
@@ -57,12 +59,15 @@ public class LibraryTest {
     public void cameraFramesAreTurnedUpright() throws Exception {
         byte[] ycbcr = Files.readAllBytes(Vectors.file("frame.yuv").toPath());
         for (int colourStride : new int[] {1, 2}) {
+            Frame frame = new Frame(ycbcr, colourStride);
             for (int degrees = -90; degrees < 360; degrees += 90) {
-                Picture frame = Pictures.of(new Frame(ycbcr, colourStride), degrees);
-                byte[] pixels = new Resizer(new Size(128, 96)).resize(frame);
-                int difference = largestDifference("frame@" + (degrees + 360) % 360, pixels);
-                // Pillow truncates its colour conversion and turns first, and each can move a value by one.
-                assertTrue(degrees + " degrees differ by " + difference, difference <= 2);
+                String ways = colourStride == 1 ? "@.*@bilinear@squash.*" : "@.*";
+                for (String name : Vectors.matching("", "frame" + (degrees + 360) % 360 + ways)) {
+                    byte[] pixels = new Resizer(Vectors.resize(name)).resize(Pictures.of(frame, degrees));
+                    int difference = largestDifference(name, pixels);
+                    // Pillow truncates its colour conversion, and a filter can round that to two.
+                    assertTrue(name + " differs by " + difference, difference <= 2);
+                }
             }
         }
     }
@@ -84,6 +89,20 @@ public class LibraryTest {
     }
 
     @Test
+    public void leavesAndPlantsGetPythonsAnswerAndReason() throws Exception {
+        for (Expected python : Expected.read(Vectors.file("answers.tsv").toPath())) {
+            assertEquals(python.line, python.reason, python.ourReason());
+            assertEquals(python.line, python.label, python.ours.label);
+            assertEquals(python.line, python.confidence, python.ours.confidence, 1e-4);
+            if (python.familiarity == null) {
+                assertNull(python.line, python.ours.familiarity);
+            } else {
+                assertEquals(python.line, python.familiarity, python.ours.familiarity, 1e-4);
+            }
+        }
+    }
+
+    @Test
     public void leavesAreAveraged() {
         List<String> labels = List.of("a", "b");
         Prediction plant = Prediction.combine(List.of(
@@ -91,14 +110,17 @@ public class LibraryTest {
                 new Prediction(labels, new float[] {0.1f, 0.9f}, 2)));
         assertEquals("b", plant.label);
         assertEquals(0.65, plant.confidence, 1e-6);
+        Prediction stranger = new Prediction(List.of("a", "c"), new float[] {1, 0}, 1);
+        assertThrows(IllegalArgumentException.class, () -> Prediction.combine(List.of(plant, stranger)));
+        assertThrows(IllegalArgumentException.class, () -> Prediction.combine(List.of()));
     }
 
     @Test
     public void badPackagesAreRefused() {
-        for (String name : Vectors.matching("", "damaged-.*|newer.*")) {
+        for (String name : Vectors.matching("", Vectors.REFUSED)) {
             LeafException error =
                     assertThrows(name, LeafException.class, () -> LeafClassifier.fromFile(Vectors.file(name)));
-            assertEquals(name, name.startsWith("newer") ? "NEWER_PACKAGE" : "DAMAGED_PACKAGE", error.kind.name());
+            assertEquals(name, name.split("[-.]")[0].toUpperCase() + "_PACKAGE", error.kind.name());
         }
     }
 

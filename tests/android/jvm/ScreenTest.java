@@ -14,6 +14,7 @@ import android.widget.TextView;
 import java.io.File;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.Map;
 import org.edgeleaf.demo.bench.BenchActivity;
 import org.junit.After;
 import org.junit.Before;
@@ -48,13 +49,30 @@ public class ScreenTest {
     }
 
     @Test
-    public void sureLeavesAreCombinedAndAnUnsureOneAsksForARetake() throws Exception {
-        for (String leaf : List.of("green.png", "red.png", "green.png", "grey.png")) {
+    public void anUnsurePhotoShowsItsReasonAndNoClass() throws Exception {
+        user.pick(R.id.import_model, "familiar.tflite");
+        Map<String, Integer> reasons = Map.of("blue-good", R.string.unsure_foreign, "red-dark", R.string.unsure_dark,
+                "red-blurred", R.string.unsure_blurred, "grey-good", R.string.unsure_between);
+        for (String name : reasons.keySet()) {
+            user.pick(R.id.pick, "answer-" + name + ".png");
+            assertEquals("Not sure, retake", user.text(R.id.headline));
+            assertEquals(name, user.string(reasons.get(name)), user.text(R.id.advice));
+            assertNull(user.text(R.id.label));
+            assertNull(user.text(R.id.percent));
+            user.screenshot("unsure-" + name);
+        }
+        assertEquals("This plant, 1 leaf: not sure, add a leaf", user.text(R.id.plant));
+        user.pick(R.id.pick, "answer-red-good.png");
+        assertEquals(Vectors.RED, user.text(R.id.label));
+        assertNull(user.text(R.id.advice));
+    }
+
+    @Test
+    public void aDiseasedLeafOutweighsHealthyOnes() {
+        for (String leaf : List.of("green.png", "red.png", "green.png")) {
             user.pick(R.id.pick, leaf);
         }
-        assertEquals("Not sure, retake", user.text(R.id.headline));
-        assertEquals("This plant, 3 leaves: Healthy, 57%", user.text(R.id.plant));
-        user.screenshot("unsure");
+        assertEquals("This plant, 3 leaves: " + Vectors.RED + ", 91%", user.text(R.id.plant));
         user.tap(R.id.new_plant);
         assertNull(user.text(R.id.plant));
     }
@@ -88,9 +106,10 @@ public class ScreenTest {
     @Test
     public void aBadPackageGivesAMessageAndThePreviousModelKeepsWorking() throws Exception {
         user.pick(R.id.import_model, "other.tflite");
-        for (String name : Vectors.matching("", "damaged-.*|newer.*")) {
+        for (String name : Vectors.matching("", Vectors.REFUSED)) {
             user.pick(R.id.import_model, name);
-            int message = name.startsWith("newer") ? R.string.newer_package : R.string.damaged_package;
+            int message = name.startsWith("newer") ? R.string.newer_package
+                    : name.startsWith("unsupported") ? R.string.unsupported_package : R.string.damaged_package;
             assertEquals(name, user.string(message), user.text(R.id.message));
             user.pick(R.id.pick, "red.png");
             assertEquals("Rot", user.text(R.id.headline));

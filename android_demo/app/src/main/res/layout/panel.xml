@@ -15,6 +15,9 @@
 
             <TextView android:id="@+id/headline" style="@style/Text.Headline" />
 
+            <TextView android:id="@+id/advice" style="@style/Text"
+                android:accessibilityLiveRegion="polite" android:textSize="18sp" />
+
             <LinearLayout android:id="@+id/classes" style="@style/Row" android:orientation="vertical">
                 <include layout="@layout/class_row" />
                 <include layout="@layout/class_row" />

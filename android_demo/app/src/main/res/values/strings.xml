@@ -15,6 +15,10 @@
     <string name="benchmark">Benchmark</string>
 
     <string name="unsure">Not sure, retake</string>
+    <string name="unsure_foreign">This does not look like a leaf that the model knows. Fill the picture with one leaf of the crop that it was made for.</string>
+    <string name="unsure_dark">The photo is too dark. Move into daylight, or light the leaf.</string>
+    <string name="unsure_blurred">The photo is too blurred. Hold the phone and the leaf still, a little further apart.</string>
+    <string name="unsure_between">The leaf could be more than one thing. Move closer to any marks, or add another leaf of this plant.</string>
     <string name="percent">%1$.0f%%</string>
     <string name="time">%1$.1f ms</string>
     <string name="plant_answer">%1$s, %2$.0f%%</string>
@@ -26,6 +30,7 @@
 
     <string name="damaged_package">That package is damaged, or is not an edgeleaf package. Pick its model.tflite or its zip again. The model has not changed.</string>
     <string name="newer_package">That package is newer than this app. Update the app. The model has not changed.</string>
+    <string name="unsupported_package">That model takes hand-made features that only the Python runtime computes, so it cannot run on a phone. Pick another package. The model has not changed.</string>
     <string name="import_failed">That file could not be copied. Check that the phone has free space. The model has not changed.</string>
     <string name="import_lost">The imported model no longer opens, so the built-in one is in use. Import it again.</string>
     <string name="model_failed">The built-in model does not open on this phone. Import a model, or install the app again.</string>

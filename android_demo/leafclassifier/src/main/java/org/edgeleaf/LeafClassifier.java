@@ -68,8 +68,9 @@ public final class LeafClassifier implements AutoCloseable {
 
     public synchronized Prediction classify(Picture picture) {
         long start = System.nanoTime();
-        float[] values = engine.run(resizer.resize(picture));
-        return new Prediction(manifest.labels, values, (System.nanoTime() - start) / 1e6);
+        byte[] rgb = resizer.resize(picture);
+        float[] values = engine.run(rgb);
+        return Prediction.of(manifest, rgb, values, engine.familiarity(), (System.nanoTime() - start) / 1e6);
     }
 
     @Override

@@ -16,6 +16,7 @@ import java.util.Arrays;
 import org.edgeleaf.core.EncodedPhoto;
 import org.edgeleaf.core.LeafException;
 import org.edgeleaf.core.Picture;
+import org.edgeleaf.core.Resize;
 import org.edgeleaf.core.Size;
 import org.edgeleaf.core.Streams;
 import org.edgeleaf.core.YuvFrame;
@@ -46,7 +47,7 @@ public final class Pictures {
                 plane(planes[0]), plane(planes[1]), plane(planes[2]));
     }
 
-    public static Picture decode(Context context, Uri photo, Size target) throws LeafException {
+    public static Picture decode(Context context, Uri photo, Resize target) throws LeafException {
         byte[] file;
         try (InputStream stream = context.getContentResolver().openInputStream(photo)) {
             if (stream == null) {
@@ -60,7 +61,7 @@ public final class Pictures {
     }
 
     /** Decodes a photo no larger than {@code target} needs. */
-    public static Picture decode(byte[] file, Size target) throws LeafException {
+    public static Picture decode(byte[] file, Resize target) throws LeafException {
         BitmapFactory.Options options = new BitmapFactory.Options();
         options.inJustDecodeBounds = true;
         BitmapFactory.decodeByteArray(file, 0, file.length, options);

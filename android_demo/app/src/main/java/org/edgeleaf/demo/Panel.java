@@ -9,6 +9,7 @@ import android.widget.TextView;
 import java.util.Collections;
 import java.util.List;
 import org.edgeleaf.core.Prediction;
+import org.edgeleaf.core.Reason;
 
 /** Draws a {@link Screen}. */
 final class Panel {
@@ -32,7 +33,9 @@ final class Panel {
         }
         write(R.id.message, screen.message == 0 ? null : activity.getString(screen.message));
         write(R.id.headline, headline(screen));
-        showClasses(answer);
+        boolean unsure = answer != null && answer.unsure;
+        write(R.id.advice, unsure ? activity.getString(advice(answer.reason)) : null);
+        showClasses(unsure ? null : answer); // a model can give a black frame 100%
         write(R.id.plant, screen.leaves.isEmpty() ? null : plant(screen.leaves));
         write(R.id.time, answer == null ? null : activity.getString(R.string.time, answer.milliseconds));
         write(R.id.model, screen.model == null
@@ -53,6 +56,19 @@ final class Panel {
             return activity.getString(R.string.start_hint);
         }
         return screen.answer.unsure ? activity.getString(R.string.unsure) : screen.answer.label;
+    }
+
+    private static int advice(Reason reason) {
+        switch (reason) {
+            case FOREIGN:
+                return R.string.unsure_foreign;
+            case DARK:
+                return R.string.unsure_dark;
+            case BLURRED:
+                return R.string.unsure_blurred;
+            default:
+                return R.string.unsure_between;
+        }
     }
 
     private void showClasses(Prediction answer) {

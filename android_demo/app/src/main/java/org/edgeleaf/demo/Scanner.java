@@ -163,7 +163,7 @@ final class Scanner implements LiveCamera.Listener {
         screen.live = false;
         screen.answer = classifier.classify(picture);
         screen.photo = Thumbnail.of(picture);
-        if (!screen.answer.unsure) {
+        if (screen.answer.usable()) {
             screen.leaves.add(screen.answer);
         }
     }
@@ -187,9 +187,15 @@ final class Scanner implements LiveCamera.Listener {
     }
 
     private static int messageFor(LeafException.Kind kind) {
-        if (kind == LeafException.Kind.UNREADABLE_PHOTO) {
-            return R.string.unreadable_photo;
+        switch (kind) {
+            case UNREADABLE_PHOTO:
+                return R.string.unreadable_photo;
+            case NEWER_PACKAGE:
+                return R.string.newer_package;
+            case UNSUPPORTED_PACKAGE:
+                return R.string.unsupported_package;
+            default:
+                return R.string.damaged_package;
         }
-        return kind == LeafException.Kind.NEWER_PACKAGE ? R.string.newer_package : R.string.damaged_package;
     }
 }

@@ -2,8 +2,8 @@ package org.edgeleaf.demo;
 
 import android.graphics.Bitmap;
 import org.edgeleaf.core.Picture;
+import org.edgeleaf.core.Resize;
 import org.edgeleaf.core.Resizer;
-import org.edgeleaf.core.Size;
 
 /** The picture that was classified, upright and in its own proportions, to show. */
 final class Thumbnail {
@@ -15,7 +15,7 @@ final class Thumbnail {
         double scale = Math.min(1, LONGEST_SIDE / Math.max(picture.width, picture.height));
         int across = (int) Math.ceil(picture.width * scale);
         int down = (int) Math.ceil(picture.height * scale);
-        Size size = picture.sideways() ? new Size(down, across) : new Size(across, down);
+        Resize size = picture.sideways() ? new Resize(down, across) : new Resize(across, down);
         byte[] rgb = new Resizer(size).resize(picture);
         int[] argb = new int[size.width * size.height];
         for (int i = 0; i < argb.length; i++) {

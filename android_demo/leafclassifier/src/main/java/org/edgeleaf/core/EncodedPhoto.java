@@ -4,22 +4,26 @@ package org.edgeleaf.core;
 public final class EncodedPhoto {
     // A JPEG is decoded at a reduced size, but this much above the target, so the filter has detail to average.
     private static final double OVERSAMPLE = 1.5;
+    // Reduced decoding would smooth the grain that an aliased filter keeps, so it stops at 12 megapixels.
+    private static final int ALIASED_SIDE = 3000;
     private static final long MAX_PIXELS = 16_000_000; // 64 MB decoded
+    private static final long MAX_JPEG_PIXELS = 48_000_000; // a 4:3 JPEG this large is halved for any filter
     private static final int START_OF_SCAN = 0xda;
     private static final int END_OF_IMAGE = 0xd9;
 
     private EncodedPhoto() {}
 
     /** The factor to shrink by while decoding. For a JPEG it is Python's, so both see the same pixels. */
-    public static int subsampling(byte[] file, Size stored, Size target) {
+    public static int subsampling(byte[] file, Size stored, Resize target) {
         int factor = 1;
         if (isJpeg(file)) {
-            int side = (int) Math.rint(OVERSAMPLE * Math.max(target.width, target.height));
-            int room = Math.min(stored.width, stored.height) / side;
+            double side = Math.rint(OVERSAMPLE * Math.max(target.width, target.height) / target.share);
+            side = target.filter.aliased() ? Math.max(side, ALIASED_SIDE) : side;
+            int room = (int) (Math.min(stored.width, stored.height) / side);
             factor = Integer.highestOneBit(Math.max(1, Math.min(room, 8)));
         }
         // Other formats shrink by dropping pixels, which aliases, so they do only to fit in memory.
-        while ((long) stored.width * stored.height / factor / factor > MAX_PIXELS) {
+        while ((long) stored.width * stored.height / factor / factor > (isJpeg(file) ? MAX_JPEG_PIXELS : MAX_PIXELS)) {
             factor *= 2;
         }
         return factor;

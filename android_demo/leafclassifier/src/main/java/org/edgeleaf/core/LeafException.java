@@ -6,7 +6,7 @@ import java.io.IOException;
 public final class LeafException extends IOException {
     private static final long serialVersionUID = 1;
 
-    public enum Kind { DAMAGED_PACKAGE, NEWER_PACKAGE, UNREADABLE_PHOTO }
+    public enum Kind { DAMAGED_PACKAGE, NEWER_PACKAGE, UNREADABLE_PHOTO, UNSUPPORTED_PACKAGE }
 
     public final Kind kind;
 

@@ -3,31 +3,35 @@ package org.edgeleaf.core;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
 
 /** manifest.json: what a package holds and how to feed it. Unknown keys are ignored. */
 public final class Manifest {
-    private static final int FORMAT_VERSION = 1;
+    private static final int FORMAT_VERSION = 2;
     private static final int MAX_SIDE = 4096;
 
     public final String name;
     public final List<String> labels;
-    public final Size input;
-    public final Size referenceInput;
+    public final Resize input;
+    public final Resize referenceInput;
     public final String precision;
     public final String licence;
     final String flatbufferHash;
+    /** Null if the package has none: only a low confidence is then unsure. */
+    final Thresholds unsure;
 
-    private Manifest(JSONObject json) throws JSONException {
+    private Manifest(JSONObject json) throws JSONException, LeafException {
         name = json.getString("name");
         labels = labels(json.getJSONArray("labels"));
-        input = size(json.getJSONObject("input"));
-        referenceInput = size(json.getJSONObject("reference_input"));
+        input = resize(json.getJSONObject("input"));
+        referenceInput = resize(json.getJSONObject("reference_input"));
         precision = json.getString("precision");
         licence = json.getString("licence");
         flatbufferHash = json.getJSONObject("files").getString("flatbuffer");
+        unsure = json.isNull("unsure") ? null : new Thresholds(json.getJSONObject("unsure"));
     }
 
     static Manifest parse(String text) throws LeafException {
@@ -53,15 +57,25 @@ public final class Manifest {
         return Collections.unmodifiableList(labels);
     }
 
-    private static Size size(JSONObject json) throws JSONException {
-        Size size = new Size(json.getInt("width"), json.getInt("height"));
-        if (Math.min(size.width, size.height) < 1 || Math.max(size.width, size.height) > MAX_SIDE) {
+    private static Resize resize(JSONObject json) throws JSONException, LeafException {
+        if (!json.isNull("threshold")) {
+            String message = "The model takes hand-made features that only the Python runtime computes, so it cannot "
+                    + "run on Android. Use another model.";
+            throw new LeafException(LeafException.Kind.UNSUPPORTED_PACKAGE, message, null);
+        }
+        int width = json.getInt("width");
+        int height = json.getInt("height");
+        if (Math.min(width, height) < 1 || Math.max(width, height) > MAX_SIDE) {
             throw new JSONException("the input size must be 1 to " + MAX_SIDE + " pixels a side");
         }
-        String way = json.optString("filter", "bilinear") + ", " + json.optString("fit", "squash");
-        if (!way.equals("bilinear, squash")) {
-            throw new JSONException("unknown way to resize: " + way);
+        String filter = json.optString("filter", "bilinear");
+        String fit = json.optString("fit", "squash");
+        double share = json.has("share") ? json.getDouble("share") : 1;
+        try {
+            return new Resize(width, height, Filter.valueOf(filter.toUpperCase(Locale.ROOT)),
+                    Resize.Fit.valueOf(fit.toUpperCase(Locale.ROOT)), share);
+        } catch (IllegalArgumentException error) {
+            throw new JSONException("unknown way to resize: " + filter + ", " + fit + ", " + share);
         }
-        return size;
     }
 }

@@ -21,6 +21,24 @@ public abstract class Picture {
         return orientation >= 5;
     }
 
+    /** Whether each stored row runs backwards when it is turned upright. */
+    final boolean mirrorsRows() {
+        return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+    }
+
+    final boolean mirrorsColumns() {
+        return orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    }
+
+    /** An opaque pixel, with each value clipped to a byte. */
+    static int rgb(int r, int g, int b) {
+        return 0xff000000 | clip(r) << 16 | clip(g) << 8 | clip(b);
+    }
+
+    private static int clip(int value) {
+        return Math.max(0, Math.min(255, value));
+    }
+
     /** The orientation of a picture that is upright after a clockwise turn of {@code degrees}. */
     public static int orientationOf(int degrees) {
         if (degrees % 90 != 0) {

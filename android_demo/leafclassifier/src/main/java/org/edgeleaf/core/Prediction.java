@@ -9,28 +9,52 @@ import java.util.Map;
 
 /** The answer for one leaf, or for several leaves of one plant. */
 public final class Prediction {
-    private static final float UNSURE_BELOW = 0.5f; // the top class is then less likely than the others together
-
     public final String label;
     public final float confidence;
     /** Every label's probability, in the model's order. */
     public final Map<String, Float> probabilities;
     public final boolean unsure;
+    /** Why it is unsure, or null. */
+    public final Reason reason;
+    /** 0 to 1, or null if the model has no such output. */
+    public final Float familiarity;
     /** The time that resizing and inference took. */
     public final double milliseconds;
+    final double betweenBelow;
 
+    /** An answer that only a low confidence makes unsure. */
     public Prediction(List<String> labels, float[] values, double milliseconds) {
+        this(labels, widened(values), null, null, Thresholds.BETWEEN_BELOW, milliseconds);
+    }
+
+    Prediction(List<String> labels, double[] values, Float familiarity, Reason fault, double betweenBelow,
+            double milliseconds) {
         Map<String, Float> byLabel = new LinkedHashMap<>();
-        int best = 0;
         for (int i = 0; i < values.length; i++) {
-            byLabel.put(labels.get(i), values[i]);
-            best = values[i] > values[best] ? i : best;
+            byLabel.put(labels.get(i), (float) values[i]);
         }
+        int best = likeliest(values);
         label = labels.get(best);
-        confidence = values[best];
+        confidence = (float) values[best];
         probabilities = Collections.unmodifiableMap(byLabel);
-        unsure = confidence < UNSURE_BELOW;
+        reason = fault == null && values[best] < betweenBelow ? Reason.BETWEEN : fault;
+        unsure = reason != null;
+        this.familiarity = familiarity;
+        this.betweenBelow = betweenBelow;
         this.milliseconds = milliseconds;
+    }
+
+    /** The answer for the model's input {@code rgb} and its outputs, by the manifest's thresholds. */
+    public static Prediction of(Manifest manifest, byte[] rgb, float[] values, Float familiarity, double milliseconds) {
+        Thresholds limits = manifest.unsure;
+        Reason fault = limits == null ? null : limits.faultIn(rgb, manifest.input, familiarity);
+        double betweenBelow = limits == null ? Thresholds.BETWEEN_BELOW : limits.betweenBelow;
+        return new Prediction(manifest.labels, widened(values), familiarity, fault, betweenBelow, milliseconds);
+    }
+
+    /** Whether the photo counts towards a plant's answer. One that is only between classes does. */
+    public boolean usable() {
+        return reason == null || reason == Reason.BETWEEN;
     }
 
     /** The {@code count} likeliest labels, likeliest first. */
@@ -45,17 +69,24 @@ public final class Prediction {
         return labels.subList(0, Math.min(count, labels.size()));
     }
 
-    /** The mean of one model's answers. A product would treat leaves of one plant as independent evidence. */
+    /** One answer for a plant. Unusable photos are left out, and a clearly diseased leaf outweighs healthy ones. */
     public static Prediction combine(List<Prediction> leaves) {
-        List<String> labels = new ArrayList<>(leaves.get(0).probabilities.keySet());
-        float[] mean = new float[labels.size()];
-        double milliseconds = 0;
-        for (Prediction leaf : leaves) {
-            for (int i = 0; i < mean.length; i++) {
-                mean[i] += leaf.probabilities.get(labels.get(i)) / leaves.size();
-            }
-            milliseconds += leaf.milliseconds;
+        return Plant.combine(leaves);
+    }
+
+    static int likeliest(double[] values) {
+        int best = 0;
+        for (int i = 1; i < values.length; i++) {
+            best = values[i] > values[best] ? i : best;
         }
-        return new Prediction(labels, mean, milliseconds);
+        return best;
+    }
+
+    private static double[] widened(float[] values) {
+        double[] wide = new double[values.length];
+        for (int i = 0; i < values.length; i++) {
+            wide[i] = values[i];
+        }
+        return wide;
     }
 }

@@ -1,7 +1,7 @@
 package org.edgeleaf.core;
 
 /** A width and a height in pixels. */
-public final class Size {
+public class Size {
     public final int width;
     public final int height;
 
@@ -10,7 +10,7 @@ public final class Size {
         this.height = height;
     }
 
-    public int rgbBytes() {
+    public final int rgbBytes() {
         return width * height * 3;
     }
 }

@@ -47,11 +47,7 @@ public final class YuvFrame extends Picture {
                 b = (116130 * u + 32768) >> 16;
             }
             int light = luma.at(x, y);
-            argb[x] = 0xff000000 | clip(light + r) << 16 | clip(light + g) << 8 | clip(light + b);
+            argb[x] = rgb(light + r, light + g, light + b);
         }
-    }
-
-    private static int clip(int value) {
-        return Math.max(0, Math.min(255, value));
     }
 }

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.Random;
 import org.edgeleaf.core.Engine;
 import org.edgeleaf.core.Manifest;
-import org.edgeleaf.core.Size;
+import org.edgeleaf.core.Resize;
 import org.json.JSONException;
 import org.json.JSONObject;
 import org.tensorflow.lite.Interpreter;
@@ -23,7 +23,7 @@ final class Candidate {
 
     final String role;
     final boolean onGpu;
-    final Size size;
+    final Resize size;
     final JSONObject record;
     private final ByteBuffer model;
     private final int classes;
