@@ -1,5 +1,6 @@
 package org.edgeleaf.demo;
 
+import android.content.Context;
 import android.net.Uri;
 import java.io.File;
 import java.io.IOException;
@@ -37,6 +38,7 @@ final class Expected {
     }
 
     static List<Expected> read(Path file) throws IOException {
+        Context context = RuntimeEnvironment.getApplication();
         Map<String, LeafClassifier> models = new HashMap<>();
         Map<String, Prediction> known = new HashMap<>();
         List<Expected> all = new ArrayList<>();
@@ -49,7 +51,7 @@ final class Expected {
             for (String photo : cells[1].split("\\|")) {
                 if (!known.containsKey(cells[0] + photo)) {
                     Uri uri = Uri.fromFile(new File(photo));
-                    known.put(cells[0] + photo, models.get(cells[0]).classify(RuntimeEnvironment.getApplication(), uri));
+                    known.put(cells[0] + photo, models.get(cells[0]).classify(context, uri));
                 }
                 leaves.add(known.get(cells[0] + photo));
             }
