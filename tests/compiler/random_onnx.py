@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 
-HEIGHT, WIDTH, CHANNELS = 24, 20, 8
+HEIGHT, WIDTH, CHANNELS = 24, 20, 16
 
 
 class Net:
@@ -64,7 +64,7 @@ def _two_scales(net, x):
 
 def _swapped_halves(net, x):
     first, second = net("Split", x, outputs=2, axis=1, num_outputs=2)
-    return net("Concat", net.conv(second, 4, 4), first, axis=1)
+    return net("Concat", net.conv(second, CHANNELS // 2, CHANNELS // 2), first, axis=1)
 
 
 def _spelt_gelu(net, x):
@@ -92,7 +92,9 @@ BLOCKS = {
     "softmax": lambda net, x: net("Softmax", x, axis=1),
     "residual": lambda net, x: net("Relu", net("Sum", x, net.conv(x, kernel=(3, 3), pads=[1] * 4))),
     "difference": lambda net, x: net("Sub", x, net("GlobalAveragePool", x)),
-    "dense": lambda net, x: net.conv(net("Concat", x, net.conv(net("Relu", net.norm(x))), axis=1), 16),
+    "dense": lambda net, x: net.conv(
+        net("Concat", x, net.conv(net("Relu", net.norm(x))), axis=1), 2 * CHANNELS
+    ),
     "lone concat": lambda net, x: net("Dropout", net("Concat", x, axis=1)),
     "depthwise": lambda net, x: net.conv(x, kernel=(3, 3), group=CHANNELS, strides=[2, 2], pads=[1] * 4),
     "grouped": lambda net, x: net.conv(x, kernel=(1, 3), group=2, auto_pad="SAME_UPPER"),
@@ -111,7 +113,9 @@ BLOCKS = {
     "reversed channels": lambda net, x: net("Gather", x, np.arange(CHANNELS)[::-1], axis=1),
     "swapped halves": _swapped_halves,
     "channels last": lambda net, x: net(
-        "Transpose", net("MatMul", net("Transpose", x, perm=[0, 2, 3, 1]), net.noise(8, 8)), perm=[0, 3, 1, 2]
+        "Transpose",
+        net("MatMul", net("Transpose", x, perm=[0, 2, 3, 1]), net.noise(CHANNELS, CHANNELS)),
+        perm=[0, 3, 1, 2],
     ),
 }
 BEYOND_TFLITE = {op: lambda net, x, op=op: net(op, x) for op in ("Erf", "Softplus", "Mish")}

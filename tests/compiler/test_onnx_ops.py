@@ -8,6 +8,8 @@ from random_graphs import QUICK
 from random_onnx import BEYOND_TFLITE, BLOCKS, ENDINGS, HEADS, HEIGHT, WIDTH, Net, network, networks
 
 from edgeleaf_export.candidates import WRITERS
+from edgeleaf_export.channels import trace
+from edgeleaf_export.costs import Work
 from edgeleaf_export.forward import activations
 from edgeleaf_export.importers.onnx import import_onnx
 from edgeleaf_export.passes.equalize import equalize
@@ -15,12 +17,20 @@ from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
 from edgeleaf_export.passes.raw_input import read_raw_input
 from edgeleaf_export.passes.scaling import with_scaling
 from edgeleaf_export.passes.simplify import simplify, simplify_for_int8
+from edgeleaf_export.passes.turn_around import turn_around
+from edgeleaf_export.pruning.importance import importance
+from edgeleaf_export.pruning.refit import cut_and_refit
+from edgeleaf_export.pruning.trunks import cuts, fit_classifier, smaller_inputs, unbound
+from edgeleaf_export.pruning.widths import choose_channels
 from edgeleaf_export.quantization.quantize import quantize
-from edgeleaf_export.running import logits, on_engine, softmax
+from edgeleaf_export.recovery import Trainable
+from edgeleaf_export.running import logits, on_engine, pooled, softmax
 from edgeleaf_export.writers.tflite import beyond_tflite, write_tflite
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.engines import litert_interpreter, onnxruntime_session
-from tiny import pixels
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.photo import prepare
+from tiny import Builder, pixels
 
 PHOTOS = np.ascontiguousarray(pixels(12)[:, :HEIGHT, :WIDTH])
 
@@ -115,3 +125,60 @@ def test_an_open_size_is_asked_for_unless_the_model_resizes():
     assert import_onnx(opened(Net(0), "input"), (10, 12)).graph.shapes["photo"] == (10, 12, 3)
     resized = opened(net := Net(0), net("Resize", "input", "", "", [16, 14], axes=[2, 3], mode="linear"))
     assert import_onnx(resized).graph.shapes["photo"] == (16, 14, 3)
+
+
+def shrunk(graph):
+    """Made as small as it can be by the search's own steps, and ready to be trained."""
+    graph = turn_around(read_raw_input(unbound(simplify_for_int8(graph))))
+    photos = np.stack([prepare(photo, graph.input) for photo in PHOTOS])
+    cut = cuts(graph)[-1]
+    graph = fit_classifier(graph, cut, pooled(graph, [cut])(photos), np.eye(12, 3)).graph
+    channels, work = trace(graph), Work.multiply_adds
+    keep = choose_channels(graph, channels, importance(graph, channels, photos[:4]), work, work, 0)
+    return cut_and_refit(graph, channels, keep, photos), photos
+
+
+@pytest.mark.parametrize("head", HEADS)
+def test_every_op_can_be_pruned_and_trained(head):
+    share = list(BLOCKS)[list(HEADS).index(head) :: len(HEADS)]
+    graph = import_onnx(network(share, head)).graph
+    smaller, photos = shrunk(graph)
+    assert smaller.multiply_adds < graph.multiply_adds
+    untrained = Trainable(smaller, photos)(photos)
+    np.testing.assert_allclose(untrained, logits(smaller, photos), atol=1e-3)
+
+
+def test_a_network_that_flattens_ends_at_its_last_map_and_then_takes_smaller_photos():
+    net = Builder(side=128)
+    last = net.conv(net.maxpool(net.conv("norm", 8, 3, 2, "relu")), 16, 3, 2, "relu")
+    dense = net.add(
+        "conv", last, weight=np.ones((8, 16, 16, 16), np.float32), bias=np.zeros(8), kernel=(16, 16)
+    )
+    graph = net.finish(dense)
+    assert not smaller_inputs(graph)
+    assert cuts(graph)[-1] == last
+    assert [each.height for each in smaller_inputs(unbound(graph))] == [96, 64]
+
+
+def test_a_resize_at_the_input_is_left_to_the_runtime_when_pruning():
+    net = Net(0)
+    small = net("Resize", "input", "", "", [16, 14], axes=[2, 3], mode="linear")
+    proto = net.model(net("Flatten", net("GlobalAveragePool", net("Relu", net.conv(small, 3)))))
+    graph = import_onnx(proto).graph
+    free = unbound(graph)
+    assert free.input == Resize(16, 14, "linear")
+    resized = np.stack([prepare(photo, free.input) for photo in PHOTOS])
+    np.testing.assert_allclose(logits(free, resized), logits(graph, PHOTOS), atol=1)  # one grey level
+
+
+def test_a_gate_that_all_but_shuts_a_channel_costs_int8_nothing():
+    net = Builder()
+    value = net.conv("norm", 8, 3, 1, "relu")
+    openness = np.geomspace(0.01, 6, 8, dtype=np.float32)
+    shut = {"weight": np.zeros((8, 1, 1, 8), np.float32), "bias": openness, "activation": "relu6"}
+    product = net.add("mul", value, net.add("conv", net.add("mean", value), **shut))
+    graph = equalize(net.finish(product), pixels(8))
+    reach = next(values for layer, values in activations(graph, pixels(8)) if layer.name == product).max(
+        (0, 1)
+    )
+    assert np.median(reach) > 0.9 * reach.max()
