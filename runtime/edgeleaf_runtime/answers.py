@@ -44,8 +44,12 @@ def brightness(pixels: Pixels) -> int:
 
 def sharpness(pixels: Pixels) -> float:
     """Along rows, change over one pixel against change over four: 1/16 in a blur, 1 in noise or a blank."""
-    lines = pixels[::LINES, :, 1].T.astype(np.float32, order="C")
-    near, far = (lines[1:] - lines[:-1]).ravel(), (lines[4:] - lines[:-4]).ravel()
+    rows = pixels[::LINES, :, 1]
+    flat, step = (
+        rows.astype(np.float32, order="F").ravel("F"),
+        len(rows),
+    )  # numpy is quickest in one dimension
+    near, far = flat[step:] - flat[:-step], flat[4 * step :] - flat[: -4 * step]
     return (float(near.dot(near)) + 1) / (float(far.dot(far)) + 1)
 
 

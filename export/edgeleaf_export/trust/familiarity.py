@@ -89,7 +89,9 @@ def finished(branch: Branch, limit: float, logits: Layer, classes: int, seen: Co
     *layers, distance = branch
     if len(seen) < classes:  # nothing is known of the other classes' leaves, so only these are judged
         softmax = Layer("familiarity/softmax", "softmax", (logits.name,))
-        share = _dense("familiarity/seen", softmax, np.isin(np.arange(classes), list(seen))[None])
+        # By how much they are likelier than the others, or 0 if they are not.
+        signs = np.where(np.isin(np.arange(classes), list(seen)), 1, -1)
+        share = replace(_dense("familiarity/seen", softmax, signs[None]), activation="relu")
         judged = Layer("familiarity/judged", "mul", (distance.name, share.name))
         layers += [distance, softmax, share, judged]
         distance = _dense("familiarity/scaled", judged, np.ones((1, 1)))

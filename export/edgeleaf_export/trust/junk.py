@@ -22,7 +22,7 @@ def _clouds(random: Random, size: tuple[int, int]) -> Array:
     layers = [
         Image.fromarray(each.astype(np.float32)).resize(size, Image.Resampling.BICUBIC) for each in grids
     ]
-    return np.asarray(1 + np.sum(layers, axis=0)[..., None])
+    return np.asarray(1 + np.sum(np.asarray(layers), axis=0)[..., None])
 
 
 def _heap(photo: Array, random: Random) -> Array:
