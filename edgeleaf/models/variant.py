@@ -39,6 +39,10 @@ def check_choice(option: str, value: object, choices: tuple[object, ...]) -> Non
 def check_range(option: str, value: object, least: float, most: float) -> None:
     """Whole bounds ask for a whole number."""
     whole = isinstance(least, int)
-    if not isinstance(value, int | float) or (whole and value % 1) or not least <= value <= most:
+    if (
+        not isinstance(value, int | float)
+        or (whole and isinstance(value, float))
+        or not least <= value <= most
+    ):
         kind = "a whole number" if whole else "a number"
         raise InputError(f"--{option} cannot be {value!r}. Give {kind} from {least:,} to {most:,}.")

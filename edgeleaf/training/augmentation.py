@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from edgeleaf.photos import Photo
-from edgeleaf_export.degradations import Random, augment
+from edgeleaf_export.degradations import Random, augment, retake
 from edgeleaf_export.graph import Array
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare
@@ -55,8 +55,14 @@ def _field(pixels: Array, random: Random) -> Array:
     return np.asarray(augment(image, random, image.size))
 
 
+def _turned(pixels: Array, random: Random) -> Array:
+    """Mild, for a head on a frozen backbone: a leaf has no right way up."""
+    return np.asarray(retake(Image.fromarray(np.rot90(pixels, random.integers(4))), random))
+
+
 AUGMENTATIONS: dict[str, Callable[[Array, Random], Array]] = {
     "field": _field,
+    "turns": _turned,
     "densenet201plus": Warp(zoom=0),
     "e-densenet201": Warp(shear=0.2, upside_down=False),
     "plantcity": Warp(noise=True),

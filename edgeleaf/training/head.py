@@ -55,7 +55,7 @@ def train_model(plan: Plan, photos: PhotoSet, devices: Devices | None = None) ->
         history += progress.history
         seconds_per_epoch = progress.seconds / progress.history[-1].at
     for checkpoint in checkpoints:
-        checkpoint.unlink()
+        checkpoint.unlink(missing_ok=True)  # the same run in another process may have ended first
     network.model.trainable = True
     return Outcome(
         Trained(network.model, _card(network, plan, photos, history, seconds_per_epoch)), tuple(history)

@@ -55,11 +55,11 @@ class Recipe:
     solve: bool = True
 
 
-FINE_TUNE = Stage(LAST_BLOCKS, 8, 16, 2e-4, patience=3, most_photos=3072)
+FINE_TUNE = Stage(LAST_BLOCKS, 8, 16, 8e-5, patience=4, most_photos=5120)
 PLAIN_HEAD = Stage(0, 30, 32, 1e-3, patience=5)  # for those who ask for gradient descent on a plain head
 QUICK = {
-    "densenet201plus": Recipe((Stage(0, 8, 32, 3e-5, patience=3, most_photos=3072),), "field"),
-    "e-densenet201": Recipe((Stage(0, 8, 32, 2e-4, patience=3, most_photos=6144),), "field"),
+    "densenet201plus": Recipe((Stage(0, 8, 32, 3e-5, patience=3, most_photos=3072),), "turns"),
+    "e-densenet201": Recipe((Stage(0, 8, 32, 2e-4, patience=3, most_photos=6144),), "turns"),
     "plantcity-densenet121": Recipe((replace(FINE_TUNE, blocks=1),), "plantcity", balanced=True),
     "plantcity-cnn": Recipe(
         (Stage(ALL, 30, 16, 2e-3, patience=8, most_photos=8192),), "plantcity", balanced=True, solve=False

@@ -53,7 +53,7 @@ def make_plan(name: str, **options: Any) -> Plan:
         recipe = _fine_tuned(recipe, given.get("blocks"))
     recipe = _steered(recipe, given)
     if "augment" in given:
-        recipe = replace(recipe, augmentation=(recipe.augmentation or "field") if given["augment"] else None)
+        recipe = replace(recipe, augmentation=(recipe.augmentation or "turns") if given["augment"] else None)
     recipe = replace(recipe, balanced=given.get("class_weights", recipe.balanced))
     shape = {option: given[option] for option in SHAPING if option in given}
     if "widths" in shape:
@@ -95,7 +95,8 @@ def _fine_tuned(recipe: Recipe, blocks: int | str | None) -> Recipe:
     stages = list(recipe.stages)
     if not (stages and stages[-1].blocks):
         stage = recipes.FINE_TUNE if recipe.quick else stages[-1]
-        stages.append(replace(stage, blocks=1, learning_rate=min(stage.learning_rate, 2e-4)))
+        rate = min(stage.learning_rate, recipes.FINE_TUNE.learning_rate)
+        stages.append(replace(stage, blocks=1, learning_rate=rate))
     usual = max(stages[-1].blocks, recipes.LAST_BLOCKS)
     stages[-1] = replace(stages[-1], blocks=ALL if blocks == "all" else int(blocks or usual))
     augmentation = recipe.augmentation or ("field" if recipe.quick else None)

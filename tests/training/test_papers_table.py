@@ -6,7 +6,7 @@ from dataclasses import replace
 from benchmarks.papers import stages, tables
 from benchmarks.papers.at_random import dealt_at_random
 from benchmarks.papers.rows import ROWS
-from benchmarks.peers.work import write
+from benchmarks.peers.work import read, write
 from edgeleaf.models.names import NAMES
 
 
@@ -29,3 +29,12 @@ def test_records_reach_the_page_and_are_not_made_again(tmp_path):
     tables.rewrite(page, tables.gather(tmp_path, tmp_path / "results.json"))
     assert "| recall | 97.5 |  | 92.50 (80) |" in page.read_text()
     assert "budget not met" in page.read_text()
+
+
+def test_a_package_is_timed_beside_its_reference(tiny_package, tiny_photos, tmp_path, monkeypatch):
+    monkeypatch.setenv("EDGELEAF_TEST_DATA", str(tiny_photos.parent))
+    monkeypatch.setattr(stages, "PROTOCOL", replace(stages.PROTOCOL, runs=10, seconds=0))
+    (tmp_path / "package").symlink_to(tiny_package)
+    write(tmp_path / "export.json", {"exit_code": 0})
+    stages.time_package(replace(ROWS["mdcn-mango"], photos=tiny_photos.name), tmp_path)
+    assert set(read(tmp_path / "time.json")) == {"int8_p50_ms", "float_p50_ms"}
