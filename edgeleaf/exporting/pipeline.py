@@ -35,7 +35,7 @@ from edgeleaf_export.report import Report
 from edgeleaf_export.search import Tools
 from edgeleaf_export.trust import Fit, fit_trust
 from edgeleaf_export.views import Sample, View, fingerprint
-from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_runtime.errors import BudgetError, InputError
 from edgeleaf_runtime.manifest import Manifest
 
@@ -158,9 +158,8 @@ def _fit(graph: Graph, evidence: Evidence, request: Request, notes: list[str]) -
         )
     room = math.inf
     if options.max_mb:
-        room = (
-            options.max_mb * 1e6 - len(write_tflite(graph, options.precision == "float16")) - WRAPPING_BYTES
-        )
+        (plain,) = WRITERS[first_engine(graph)](graph, options.precision == "float16")
+        room = options.max_mb * 1e6 - len(plain) - WRAPPING_BYTES
     log.info("Fitting familiarity, and calibrating")
     with threadpool_limits(1, "blas"):
         return fit_trust(graph, evidence, room)

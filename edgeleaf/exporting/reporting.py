@@ -14,9 +14,10 @@ from edgeleaf_export.profiling import median_ms, profiles, score
 from edgeleaf_export.report import EngineResult, Report, Score, Trust
 from edgeleaf_export.trust.scoring import predictions, trust_in
 from edgeleaf_export.views import Sample, View
-from edgeleaf_export.writers.metadata import standalone_tflite
+from edgeleaf_export.candidates import first_engine
+from edgeleaf_export.packaging import model_files
 from edgeleaf_runtime.engines import ENGINES
-from edgeleaf_runtime.manifest import REFERENCE, TFLITE, Manifest
+from edgeleaf_runtime.manifest import Manifest
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,8 @@ def make_report(
 
     stages = [("Reference", reference), *chosen.stages]
     measured = profiles([*stages, *((each.name, each.graph) for each in compiled.candidates)], evidence, half)
-    tflite = files.get(TFLITE) or standalone_tflite(graph, manifest)
+    first = ENGINES[name := first_engine(reference)]
+    model = files.get(first.files[0]) or model_files(name, graph, manifest)[0]
     inner = chosen.graph.layers[1:-1] if manifest.precision == "int8" else ()
     return Report(
         name=manifest.name,
@@ -71,13 +73,13 @@ def make_report(
         max_drop=evidence.budget,
         measured=evidence.labelled,
         recorded=None,
-        mb=len(tflite) / 1e6,
-        zipped_mb=len(zlib.compress(tflite, 6)) / 1e6,
-        reference_mb=len(files[REFERENCE + TFLITE]) / 1e6,
+        mb=len(model) / 1e6,
+        zipped_mb=len(zlib.compress(model, 6)) / 1e6,
+        reference_mb=len(files[first.reference_files[0]]) / 1e6,
         engines=engines,
         classes=classes,
         trust=trust,
-        float_layers=[layer.name for layer in inner if not layer.int8],
+        float_layers=[layer.name for layer in inner if not layer.int8 and layer.op != "measures"],
         stages=[replace(measured[stage], name=name) for name, stage in stages],
         candidates=[
             replace(measured[each.graph], name=each.name, gate=each.judgement(evidence))

@@ -99,5 +99,5 @@ def remarks(report: Report) -> list[str]:
         )
     lines += filter(None, [caution(report)])
     if report.float_layers:
-        lines.append(f"Kept in float, being sensitive to int8: {some(report.float_layers, 20)}.")
+        lines.append(f"Kept in float, being sensitive to int8 or faster so: {some(report.float_layers, 20)}.")
     return [*lines, *report.notes, f"Licence: {report.licence}"]

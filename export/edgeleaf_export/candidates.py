@@ -1,7 +1,7 @@
 """A graph in its final precision, written out and judged on the real engines."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgeleaf_export.evidence import Evidence
 from edgeleaf_export.gate import FAILED, Judgement
@@ -31,6 +31,7 @@ class Candidate:
     stages: tuple[Stage, ...]  # how it was made; the last is the model
     answers: dict[str, Array]  # each engine's, on the gate's views
     number: int = 1  # its place among those tried
+    doubt: str = ""  # a reason beside its accuracy not to choose it
 
     @property
     def graph(self) -> Graph:
@@ -39,7 +40,8 @@ class Candidate:
     def judgement(self, evidence: Evidence) -> Judgement:
         """That of the engine on which it does worst."""
         each = [evidence.judge(logits, self.number) for logits in self.answers.values()]
-        return max(each, key=lambda one: (one.verdict == FAILED, not one.safe, one.drop.points))
+        worst = max(each, key=lambda one: (one.verdict == FAILED, not one.safe, one.drop.points))
+        return replace(worst, safe=False, cause=self.doubt) if self.doubt and worst.safe else worst
 
 
 def first_engine(graph: Graph) -> str:

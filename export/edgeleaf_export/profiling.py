@@ -5,14 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from edgeleaf_export.candidates import Stage
+from edgeleaf_export.candidates import WRITERS, Stage, first_engine
 from edgeleaf_export.evidence import Evidence
 from edgeleaf_export.graph import INPUT, Array, Graph
 from edgeleaf_export.report import Profile, Score
 from edgeleaf_export.running import on_engine
 from edgeleaf_export.statistics import paired_drop
 from edgeleaf_export.views import View, balanced, over
-from edgeleaf_export.writers.tflite import write_tflite
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.measuring.candidate import noise
 from edgeleaf_runtime.measuring.job import Protocol
@@ -40,19 +39,20 @@ def score(truth: Array, reference: Array, answers: Array) -> Score:
 
 
 def profiles(stages: Sequence[Stage], evidence: Evidence, half: bool) -> dict[Graph, Profile]:
-    """Each distinct graph on LiteRT, all timed in turn."""
+    """Each distinct graph on one engine, LiteRT if it can, all timed in turn."""
+    engine = first_engine(evidence.reference)
     names = {graph: name for name, graph in reversed(stages)}
-    files = {graph: write_tflite(graph, half and graph is not evidence.reference) for graph in names}
+    files = {graph: WRITERS[engine](graph, half and graph is not evidence.reference)[0] for graph in names}
     views = [View(sample) for sample in balanced(evidence.splits.val, STAGE_PHOTOS)]
     truth = np.array([view.sample.truth for view in views])
 
     def accuracy(graph: Graph) -> float | None:
         if not evidence.labelled:
             return None
-        logits = over(views, graph.input, on_engine("litert", [files[graph]]))
+        logits = over(views, graph.input, on_engine(engine, [files[graph]]))
         return 100 * float((logits.argmax(1) == truth).mean())
 
-    times = median_ms("litert", [(graph, [files[graph]]) for graph in names])
+    times = median_ms(engine, [(graph, [files[graph]]) for graph in names])
     return {
         graph: Profile(name, graph.height, len(files[graph]) / 1e6, graph.multiply_adds, ms, accuracy(graph))
         for (graph, name), ms in zip(names.items(), times, strict=True)

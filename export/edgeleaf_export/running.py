@@ -23,7 +23,7 @@ def softmax(values: Array) -> Array:
     return result
 
 
-def _spread(runners: Sequence[Runner], photos: Array) -> Array:
+def spread(runners: Sequence[Runner], photos: Array) -> Array:
     """One single-threaded runner per core, which beats one threaded runner at a batch of 1."""
     results: dict[int, Array] = {}
     pending, stop = iter(range(len(photos))), threading.Event()
@@ -46,7 +46,7 @@ def pooled(graph: Graph, names: Sequence[str]) -> Runner:
     """Gives the named tensors, each averaged over its pixels, side by side: [photos, channels]."""
     session = onnxruntime_session(probe_onnx(graph, names), threads=1)
     feed = onnxruntime_feed(session)
-    return partial(_spread, [lambda photo: np.concatenate(session.run(None, feed(photo)), 1)[0]] * WORKERS)
+    return partial(spread, [lambda photo: np.concatenate(session.run(None, feed(photo)), 1)[0]] * WORKERS)
 
 
 def roughly_pooled(graph: Graph, names: Sequence[str]) -> Runner:
@@ -61,7 +61,7 @@ def roughly_pooled(graph: Graph, names: Sequence[str]) -> Runner:
         inputs = [photo, measures(photo)] if len(model.inputs) > 1 else [photo]
         return np.concatenate(request.infer(inputs).to_tuple(), 1)[0]
 
-    return partial(_spread, [partial(run, model.create_infer_request()) for _ in range(WORKERS)])
+    return partial(spread, [partial(run, model.create_infer_request()) for _ in range(WORKERS)])
 
 
 def logits(graph: Graph, photos: Array) -> Array:
@@ -71,4 +71,4 @@ def logits(graph: Graph, photos: Array) -> Array:
 def on_engine(engine: str, files: Sequence[bytes]) -> Runner:
     """Gives a written model's answers on its real engine, as the logarithms of its probabilities."""
     copies = [ENGINES[engine].load(files, 1) for _ in range(WORKERS)]
-    return lambda photos: np.log(np.maximum(_spread(copies, photos), np.finfo(np.float32).tiny))
+    return lambda photos: np.log(np.maximum(spread(copies, photos), np.finfo(np.float32).tiny))

@@ -28,6 +28,7 @@ from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.recovery import Fit, recover
 from edgeleaf_export.running import roughly_pooled
 from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
+from edgeleaf_export.trust import junk_caught
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,10 @@ RETRY_SHARE, RATIO_SHARE = 1.5, 0.4
 PHOTO_MS = 0.15  # augmenting a photo costs about as much as training a model of this latency on it
 MAX_EPOCHS = 30
 CLASSIFIER_PHOTOS = 1024
+JUNK_CAUGHT, JUNK_SLACK = (
+    0.85,
+    0.1,
+)  # a finalist turns away this share, or nearly what the unpruned model does
 
 
 @dataclass(frozen=True)
@@ -124,7 +129,7 @@ class Search:
                 rung += 1
                 stages = self._step_down(trained, rung)
                 continue
-            near_miss = judgement.drop.bound(-1) <= self.options.max_drop
+            near_miss = judgement.drop.bound(-1) <= self.options.max_drop and not finalists[-1].doubt
             if near_miss or not rung:
                 stages = trained
             else:
@@ -194,7 +199,19 @@ class Search:
             stages = self._then(stages, "Recovered", partial(self._recover, share=share, seed=seed))
         stages = self._then(stages, options.precision, self._convert)
         graph, half = stages[-1][1], options.precision == "float16"
-        return Candidate(name, stages, answers_on([first_engine(graph)], graph, half, evidence))
+        answers = answers_on([first_engine(graph)], graph, half, evidence)
+        return Candidate(name, stages, answers, doubt=self._bluntness(graph))
+
+    def _bluntness(self, graph: Graph) -> str:
+        """Pruning keeps what tells the classes apart, which may not tell a leaf from other things."""
+        caught = junk_caught(graph, self.evidence)
+        if caught >= JUNK_CAUGHT or caught >= self._junk_caught_unpruned - JUNK_SLACK:
+            return ""
+        return f"turns away {caught:.0%} of made-up junk, against {self._junk_caught_unpruned:.0%} unpruned"
+
+    @cached_property
+    def _junk_caught_unpruned(self) -> float:
+        return junk_caught(self.start[0][1], self.evidence)
 
     def _then(self, stages: Stages, title: str, make: Callable[[Graph], Graph]) -> Stages:
         """One more stage, taken from the checkpoints if an earlier run got this far."""

@@ -39,7 +39,8 @@ def _over_ssh(request: Request, host: str) -> Measurements:
         libraries.check_python((major, minor))
         link.send(Path(__file__).with_name("agent.py").read_text())
         board = libraries.Board((major, minor), **link.channel.receive("board"))
-        fetched = {f"libraries/{path.name}": path for path in libraries.fetch(board, job.engines)}
+        handmade = request.package.manifest.reference_input.threshold is not None
+        fetched = {f"libraries/{path.name}": path for path in libraries.fetch(board, job.engines, handmade)}
         files = {**fetched, **sources, **files}
         sizes = {name: path.stat().st_size for name, path in files.items()}
         link.send(

@@ -43,7 +43,8 @@ def check_python(python: Version) -> None:
         )
 
 
-def requirements(board: Board, engines: Sequence[str]) -> list[str]:
+def requirements(board: Board, engines: Sequence[str], handmade: bool = False) -> list[str]:
+    """`handmade` is for a package that takes hand-made features."""
     architecture = ARCHITECTURES.get(board.multiarch)
     if not architecture or board.machine == "armv6l":
         raise InputError(
@@ -58,15 +59,18 @@ def requirements(board: Board, engines: Sequence[str]) -> list[str]:
             )
         if set(engines) != {"litert"}:
             raise InputError("Only LiteRT runs on 32-bit Raspberry Pi OS. Leave out --engine.")
+        if handmade:
+            raise InputError("This package needs OpenCV, which has no 32-bit wheel. Use 64-bit Raspberry Pi OS.")
         return ["tflite-runtime>=2.13"]
     old = "litert" in engines and board.python < (3, 10)
     litert = "tflite-runtime>=2.13" if old else "ai-edge-litert"
     wheels = [litert if engine == "litert" else engine for engine in engines]
+    wheels += ["opencv-python-headless<4.12" if old else "opencv-python-headless"] * handmade
     return [*wheels, "numpy<2" if old else "numpy", "pillow", "pillow-heif"]
 
 
-def fetch(board: Board, engines: Sequence[str]) -> list[Path]:
-    wanted = requirements(board, engines)
+def fetch(board: Board, engines: Sequence[str], handmade: bool = False) -> list[Path]:
+    wanted = requirements(board, engines, handmade)
     # No 32-bit wheel of numpy or Pillow is published, so those are Debian's.
     debs = _debs(board) if ARCHITECTURES[board.multiarch] == "armv7l" and board.absent else []
     return [*(_wheel(board, requirement) for requirement in wanted), *debs]

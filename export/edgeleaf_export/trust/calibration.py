@@ -6,7 +6,7 @@ import numpy as np
 import scipy.optimize
 import scipy.special
 
-from edgeleaf_export.graph import WEIGHTED, Array, Graph, affine
+from edgeleaf_export.graph import Array, Graph
 
 BINS = 15
 PRIOR = 0.5  # the spread expected of the temperature's logarithm, which rules where photos are few
@@ -31,14 +31,8 @@ def fit_temperature(logits: Array, truth: Array) -> float:
 
 
 def with_temperature(graph: Graph, temperature: float) -> Graph:
-    last = graph.output
-    if temperature == 1:
-        return graph
-    if last.op in WEIGHTED and not last.int8 and last.activation != "relu6":
-        cooled = replace(last, weight=last.weight / temperature, bias=last.bias / temperature)
-        return graph.replacing({last.name: cooled})
-    ones = np.ones(graph.shapes[last.name][2])
-    return graph.with_layers([*graph.layers, affine("temperature", last.name, ones / temperature, 0 * ones)])
+    head = graph.output  # always a dense layer in float, with no activation
+    return graph.replacing({head.name: replace(head, weight=head.weight / temperature, bias=head.bias / temperature)})
 
 
 def calibration_error(confidence: Array, right: Array) -> float:

@@ -12,7 +12,7 @@ from edgeleaf_export.trust.familiarity import Branch, distance_branch, features_
 from edgeleaf_export.trust.junk import make_junk
 from edgeleaf_export.trust.scoring import all_outputs
 from edgeleaf_export.views import View, balanced, field_mix, over, render
-from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_runtime.answers import brightness, sharpness
 from edgeleaf_runtime.manifest import Thresholds
 
@@ -94,4 +94,5 @@ def _thresholds(light: Array, across: Array, down: Array, confidence: Array, eve
 
 
 def _runner(graph: Graph, branch: Branch) -> Runner:
-    return all_outputs("litert", [write_tflite(replace(graph, familiarity=branch))])
+    engine = first_engine(graph)
+    return all_outputs(engine, WRITERS[engine](replace(graph, familiarity=branch), False))

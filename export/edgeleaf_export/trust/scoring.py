@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from edgeleaf_export.graph import Array
 from edgeleaf_export.report import Trust
-from edgeleaf_export.running import WORKERS, Runner
+from edgeleaf_export.running import WORKERS, Runner, spread
 from edgeleaf_export.trust.calibration import calibration_error
 from edgeleaf_export.views import View, over
 from edgeleaf_runtime.answers import Prediction, answer, fault_in, is_healthy
@@ -20,15 +20,10 @@ def all_outputs(engine: str, files: Sequence[bytes]) -> Runner:
     """Gives each photo's probabilities, followed by the model's second output if it has one."""
     models = [ENGINES[engine].open(files, 1) for _ in range(WORKERS)]
 
-    def run_share(model: Model, photos: Array) -> list[Array]:
-        return [np.concatenate(model(photo[None]), 1) for photo in photos]
+    def run(model: Model, photo: Array) -> Array:
+        return np.concatenate(model(photo), 1, dtype=np.float64)[0]
 
-    def run(photos: Array) -> Array:
-        with ThreadPoolExecutor(WORKERS) as pool:
-            shares = pool.map(run_share, models, np.array_split(photos, WORKERS))
-            return np.concatenate([row for share in shares for row in share]).astype(np.float64)
-
-    return run
+    return partial(spread, [partial(run, model) for model in models])
 
 
 def predictions(
