@@ -49,7 +49,7 @@ CLASSIFIER_PHOTOS = 1024
 JUNK_CAUGHT, JUNK_SLACK = (
     0.85,
     0.1,
-)  # a finalist turns away this share, or nearly what the unpruned model does
+)  # a finalist turns away this share, or nearly the unpruned one
 
 
 @dataclass(frozen=True)

@@ -275,6 +275,7 @@ def test_a_board_that_cannot_be_set_up(changes, engine, message, monkeypatch):
 
 
 def test_32_bit_python_on_a_64_bit_kernel_gets_32_bit_wheels():
+    assert "opencv-python-headless" in libraries.requirements(BOOKWORM, ["litert"], handmade=True)
     assert libraries.requirements(replace(BOOKWORM, multiarch="arm-linux-gnueabihf"), ["litert"]) == [
         "tflite-runtime>=2.13"
     ]

@@ -103,6 +103,14 @@ def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch,
         export(min_speedup=6, formats=["tflite"])
 
 
+def test_a_finalist_that_pruning_has_blunted_to_junk_is_not_chosen(export, monkeypatch):
+    shares = iter([0.3, 0.9, 0.85])  # the first finalist, the unpruned model, the second finalist
+    monkeypatch.setattr(search, "junk_caught", lambda *_: next(shares))
+    report = export(formats=["tflite"], max_drop=40).report
+    assert "turns away 30% of made-up junk" in report.candidates[0].gate.cause
+    assert report.chosen == "Finalist 2"
+
+
 def test_a_student_under_a_size_limit_with_zeroed_weights(export):
     result = export(student="mobilenetv2", max_mb=0.035, sparsity=0.6, formats=["tflite"])
     assert result.report.inside.startswith("A Small mobilenetv2 student")

@@ -67,14 +67,15 @@ def test_a_file_goes_through_with_no_option_and_its_package_answers_as_it_does(
         )
 
 
-def write_open_onnx(path, channels):
+def write_open_onnx(path, channels, op="Identity"):
     """As PyTorch writes one with dynamic axes. Its logits are its input's mean colour."""
     planes = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["n", channels, "h", "w"])
     answer = helper.make_tensor_value_info("y", TensorProto.FLOAT, ["n", 3])
     weight = numpy_helper.from_array(np.eye(3, channels, dtype=np.float32)[..., None, None], "w")
     nodes = [
         helper.make_node("Conv", ["x", "w"], ["c"]),
-        helper.make_node("GlobalAveragePool", ["c"], ["p"]),
+        helper.make_node(op, ["c"], ["a"], "/bend/op"),
+        helper.make_node("GlobalAveragePool", ["a"], ["p"]),
         helper.make_node("Flatten", ["p"], ["y"]),
     ]
     graph = helper.make_graph(nodes, "open", [planes], [answer], [weight])
@@ -90,6 +91,18 @@ def test_a_grey_model_is_scaled_after_its_colours_are_mixed(tmp_path):
         open_source(str(file), None, None, Stated.parse(size=8), [])
     graph = open_source(str(file), None, None, Stated.parse(size=8, mean=0.5, std=0.25), []).graph
     assert logits(graph, np.full((1, 8, 8, 3), 255, np.uint8))[0] == pytest.approx([2, 0, 0], abs=1e-3)
+
+
+def test_an_op_that_tflite_cannot_hold_is_named_and_goes_into_the_other_formats(tmp_path):
+    file, options = write_open_onnx(tmp_path / "erf.onnx", 3, "Erf"), {"scale": "0-1", "size": 8}
+    with pytest.raises(InputError, match=r"Layer bend uses Erf, which TFLite cannot.*--format openvino,onnx"):
+        edgeleaf.export(file, out=tmp_path / "p", **options)
+    edgeleaf.export(file, out=tmp_path / "p", formats=["openvino", "onnx"], **options)
+    for engine in (None, "onnxruntime", "reference"):
+        assert (
+            Classifier(tmp_path / "p", engine).predict(np.full((8, 8, 3), (9, 250, 9), np.uint8)).label
+            == "class 1"
+        )
 
 
 def test_the_command_s_options_reach_the_package(tmp_path, monkeypatch):

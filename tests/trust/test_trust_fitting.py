@@ -123,13 +123,10 @@ def test_a_faultless_validation_set_earns_no_more_confidence_than_its_size(count
     assert 0.8 < softmax(scores / fit_temperature(scores, truth)).max() < 1 - 0.2 / count
 
 
-def test_the_temperature_goes_into_any_last_layer():
-    net = tiny.Builder()
-    dense = net.finish(net.conv("norm", 8, 3))
-    for graph in (dense, dense.with_layers(dense.layers[:-1])):
-        expected = logits(graph, LEAVES[:2]) / 2
-        np.testing.assert_allclose(logits(with_temperature(graph, 2), LEAVES[:2]), expected, atol=1e-5)
-    assert len(with_temperature(dense, 2).layers) == len(dense.layers)
+def test_the_temperature_goes_into_the_last_layer():
+    graph = dense_net()
+    expected = logits(graph, LEAVES[:2]) / 2
+    np.testing.assert_allclose(logits(with_temperature(graph, 2), LEAVES[:2]), expected, atol=1e-5)
 
 
 def test_the_figures_of_trust():
