@@ -61,7 +61,7 @@ def train(
     crops, skipped = find_crops(Path(data).expanduser())
     # Every crop is checked before the first one trains.
     jobs = {crop.name: (_opened(crop), _checked(folder / f"{crop.name}.keras")) for crop in crops}
-    models = {}
+    models: dict[str, Training] = {}
     for name, job in jobs.items():
         log.info("Crop %d of %d: %r", len(models) + 1, len(jobs), name)
         models[name] = _train(plan, *job)

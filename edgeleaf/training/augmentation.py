@@ -57,7 +57,7 @@ def _field(pixels: Array, random: Random) -> Array:
 
 def _turned(pixels: Array, random: Random) -> Array:
     """Mild, for a head on a frozen backbone: a leaf has no right way up."""
-    return np.asarray(retake(Image.fromarray(np.rot90(pixels, random.integers(4))), random))
+    return np.asarray(retake(Image.fromarray(np.rot90(pixels, int(random.integers(4)))), random))
 
 
 AUGMENTATIONS: dict[str, Callable[[Array, Random], Array]] = {

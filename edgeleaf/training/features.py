@@ -39,7 +39,7 @@ class Store:
     def __init__(self, network: Network, tensor: Any) -> None:
         self.tensor, self.shape = tensor, tuple(tensor.shape[1:])
         # Vectors are small, and a solved classifier amplifies their rounding.
-        self.dtype = np.dtype(np.float16 if len(self.shape) > 1 else np.float32)
+        self.dtype: np.dtype[Any] = np.dtype(np.float16 if len(self.shape) > 1 else np.float32)
         self.size = math.prod(self.shape)
         self.folder = cache_folder(f"features/{network.key(tensor)}")
 
@@ -100,7 +100,7 @@ class _Frozen:
         self.model = keras.Model(network.model.input, layers.Concatenate()(flat) if flat[1:] else flat[0])
 
     def in_keras(self, pixels: Array) -> Array:
-        return predict(self.model, pixels, BATCH)
+        return np.asarray(predict(self.model, pixels, BATCH))
 
     @cached_property
     def _compiled(self) -> Any:

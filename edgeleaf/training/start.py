@@ -32,7 +32,7 @@ def solve_head(network: Network, feed: Feed) -> list[Check]:
     train, val = (_pooled(network, feed, readers, views) for views in (feed.train, feed.val))
     # Maps from different depths differ in scale, and the solver gives all its features one penalty.
     spreads = [float(part.std(0).mean()) or 1.0 if marked[1:] else 1.0 for part in train]
-    scale = np.repeat(np.float32(spreads), [part.shape[1] for part in train])
+    scale = np.repeat(np.array(spreads, np.float32), [part.shape[1] for part in train])
     weights = np.tile(feed.weights, feed.copies + 1) if feed.recipe.balanced else None
     solution = solve_softmax(
         np.hstack(train) / scale,
