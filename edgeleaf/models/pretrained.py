@@ -44,7 +44,7 @@ class Pretrained:
     normalise = staticmethod(normalise)
 
     def __init__(self, path: str) -> None:
-        self._file = safe_open(path, "np")  # read on demand: most of VGG's file is never used
+        self._file: Any = safe_open(path, "np")  # read on demand: most of VGG's file is never used
         self._keys = set(self._file.keys())  # type: ignore[no-untyped-call]
 
     def _tensor(self, key: str) -> Any:
