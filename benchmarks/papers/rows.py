@@ -16,6 +16,7 @@ class Row:
     metric: str = "accuracy"
     fine_tune: bool = False
     timed_twice: bool = False  # from an empty cache, then from the one that this filled
+    prune: str = "auto"
 
     @property
     def name(self) -> str:
@@ -34,12 +35,12 @@ ROWS = {
     row.name: row
     for row in (
         Row("mdcn", "mango", "99.56", 0.2, timed_twice=True),
-        Row("mdcn", "beans", "", None, fine_tune=True),
+        Row("mdcn", "beans", "", None, fine_tune=True, prune="off"),
         Row("densenet201plus", "banana", "90.12", 0.2),
         Row("densenet201plus", "blackgram", "99.50", 0.2),
         Row("e-densenet201", "tea", "97.5", 0.1, "recall"),
-        Row("plantcity-densenet121", "beans", "95.81 on PlantCity", None),
+        Row("plantcity-densenet121", "beans", "95.81 on PlantCity", None, prune="off"),
         Row("plantcity-cnn", "beans", "", None),
-        Row("a-dadensenet", "mango", "90.69 on soursop", 0.2),
+        Row("a-dadensenet", "mango", "90.69 on soursop", 0.2, prune="off"),
     )
 }

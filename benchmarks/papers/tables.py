@@ -37,11 +37,11 @@ def _accuracy(results: Record) -> Iterator[list[str]]:
 
 
 def _packages(results: Record) -> Iterator[list[str]]:
-    yield ["Model", "Photos", "Float %", "int8 %", "Float MB", "int8 MB", "Float ms", "int8 ms", "Speed-up"]
+    yield ["Model", "Photos", "Prune", "Float %", "int8 %", "Float MB", "int8 MB", "Float ms", "int8 ms", "Speed-up"]
     for name, records in results.items():
         made, timed = records.get("export"), records.get("time")
         if made and made["exit_code"]:
-            yield [*_titles(name), "budget not met, no package", *[""] * 6]
+            yield [*_titles(name), ROWS[name].prune, "budget not met, no package", *[""] * 6]
         elif made:
             figures = (
                 made["test"]["reference_accuracy"],
@@ -53,7 +53,7 @@ def _packages(results: Record) -> Iterator[list[str]]:
             if timed:
                 slow, fast = timed["float_p50_ms"], timed["int8_p50_ms"]
                 times = [f"{slow:.2f}", f"{fast:.2f}", f"{slow / fast:.1f}x"]
-            yield [*_titles(name), *(f"{figure:.2f}" for figure in figures), *times]
+            yield [*_titles(name), ROWS[name].prune, *(f"{figure:.2f}" for figure in figures), *times]
 
 
 def _times(results: Record) -> Iterator[list[str]]:

@@ -4,14 +4,20 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
 
 import numpy as np
 import scipy.special
 
 from edgeleaf_export.graph import Array, Graph
 from edgeleaf_export.writers.onnx import probe_onnx
-from edgeleaf_runtime.engines import ENGINES, import_openvino, measures, onnxruntime_feed, onnxruntime_session
+from edgeleaf_runtime.engines import (
+    ENGINES,
+    Model,
+    import_openvino,
+    onnxruntime_feed,
+    onnxruntime_session,
+    openvino_model,
+)
 from edgeleaf_runtime.parallel import usable_cores
 
 WORKERS = min(usable_cores(), 8)
@@ -23,7 +29,7 @@ def softmax(values: Array) -> Array:
     return result
 
 
-def spread(runners: Sequence[Runner], photos: Array) -> Array:
+def _spread(runners: Sequence[Runner], photos: Array) -> Array:
     """One single-threaded runner per core, which beats one threaded runner at a batch of 1."""
     results: dict[int, Array] = {}
     pending, stop = iter(range(len(photos))), threading.Event()
@@ -46,7 +52,7 @@ def pooled(graph: Graph, names: Sequence[str]) -> Runner:
     """Gives the named tensors, each averaged over its pixels, side by side: [photos, channels]."""
     session = onnxruntime_session(probe_onnx(graph, names), threads=1)
     feed = onnxruntime_feed(session)
-    return partial(spread, [lambda photo: np.concatenate(session.run(None, feed(photo)), 1)[0]] * WORKERS)
+    return partial(_spread, [lambda photo: np.concatenate(session.run(None, feed(photo)), 1)[0]] * WORKERS)
 
 
 def roughly_pooled(graph: Graph, names: Sequence[str]) -> Runner:
@@ -55,13 +61,17 @@ def roughly_pooled(graph: Graph, names: Sequence[str]) -> Runner:
     precision = "bf16" if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
     settings = {"INFERENCE_PRECISION_HINT": precision, "ENABLE_CPU_PINNING": False}
     settings |= {"INFERENCE_NUM_THREADS": WORKERS, "NUM_STREAMS": WORKERS}
-    model = core.compile_model(core.read_model(probe_onnx(graph, names)), "CPU", settings)
+    compiled = core.compile_model(core.read_model(probe_onnx(graph, names)), "CPU", settings)
+    return side_by_side([openvino_model(compiled) for _ in range(WORKERS)])
 
-    def run(request: Any, photo: Array) -> Array:
-        inputs = [photo, measures(photo)] if len(model.inputs) > 1 else [photo]
-        return np.concatenate(request.infer(inputs).to_tuple(), 1)[0]
 
-    return partial(spread, [partial(run, model.create_infer_request()) for _ in range(WORKERS)])
+def side_by_side(copies: Sequence[Model]) -> Runner:
+    """Gives all of a model's outputs for each photo, in one row."""
+
+    def run(model: Model, photo: Array) -> Array:
+        return np.concatenate(model(photo), 1)[0]
+
+    return partial(_spread, [partial(run, model) for model in copies])
 
 
 def logits(graph: Graph, photos: Array) -> Array:
@@ -71,4 +81,4 @@ def logits(graph: Graph, photos: Array) -> Array:
 def on_engine(engine: str, files: Sequence[bytes]) -> Runner:
     """Gives a written model's answers on its real engine, as the logarithms of its probabilities."""
     copies = [ENGINES[engine].load(files, 1) for _ in range(WORKERS)]
-    return lambda photos: np.log(np.maximum(spread(copies, photos), np.finfo(np.float32).tiny))
+    return lambda photos: np.log(np.maximum(_spread(copies, photos), np.finfo(np.float32).tiny))

@@ -51,9 +51,13 @@ def _conv(reader: Reader) -> Tensor:
         spread[:, :: gaps[0], :: gaps[1]] = weight
         weight = spread
     fields = _window(reader, source, _pair(weight.shape[1:3]))
-    bias = reader.constant(2, np.zeros(len(weight)))
+    computed, zeros = reader.inputs()[1:], np.zeros(len(weight), np.float32)
+    bias = zeros if computed else reader.constant(2, zeros)
     op: Op = "depthwise" if depthwise else "conv"
-    return reader.tensor(reader.add(op, source, weight=weight, bias=bias, **fields), axes)
+    layer = reader.add(op, source, weight=weight, bias=bias, **fields)
+    for addend in computed:  # tf2onnx passes off a vector that is added as the bias
+        layer = reader.add("add", layer, reader.layer(Tensor(addend.layer, addend.index.ravel()), "C"))
+    return reader.tensor(layer, axes)
 
 
 def _dense(reader: Reader) -> Tensor:

@@ -2,28 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from edgeleaf_export.graph import Array
 from edgeleaf_export.report import Trust
-from edgeleaf_export.running import WORKERS, Runner, spread
+from edgeleaf_export.running import WORKERS, Runner, side_by_side
 from edgeleaf_export.trust.calibration import calibration_error
 from edgeleaf_export.views import View, over
 from edgeleaf_runtime.answers import Prediction, answer, fault_in, is_healthy
-from edgeleaf_runtime.engines import ENGINES, Model
+from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import Manifest
 
 
 def all_outputs(engine: str, files: Sequence[bytes]) -> Runner:
     """Gives each photo's probabilities, followed by the model's second output if it has one."""
-    models = [ENGINES[engine].open(files, 1) for _ in range(WORKERS)]
-
-    def run(model: Model, photo: Array) -> Array:
-        return np.concatenate(model(photo), 1, dtype=np.float64)[0]
-
-    return partial(spread, [partial(run, model) for model in models])
+    run = side_by_side([ENGINES[engine].open(files, 1) for _ in range(WORKERS)])
+    return lambda photos: run(photos).astype(np.float64)
 
 
 def predictions(
