@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from edgeleaf.exporting.stated import Stated
-from edgeleaf.models.names import NAMES
+from edgeleaf.models.names import CARD, NAMES
 from edgeleaf_runtime.errors import InputError
 
 
 def has_card(path: Path) -> bool:
     """Whether edgeleaf train wrote the file."""
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return "edgeleaf.json" in archive.namelist()
+        return CARD in archive.namelist()
     return False
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from edgeleaf_runtime.errors import InputError
 
+CARD = "edgeleaf.json"  # in a .keras file that edgeleaf train wrote
 BUILT_IN = "mdcn"  # the one that ships with a trained head
 HANDMADE = "a-dadensenet"  # the one that trains by a pipeline of its own
 APACHE, BSD = "Apache-2.0", "BSD-3-Clause"

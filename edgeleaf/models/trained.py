@@ -6,15 +6,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import keras
-
 from edgeleaf.files import whole_file
-from edgeleaf.models.vetting import vet
+from edgeleaf.models.names import CARD
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
 
-CARD = "edgeleaf.json"
 CARD_VERSION = 1
+MAX_CARD_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -58,25 +56,19 @@ class Trained:
 
     @classmethod
     def load(cls, path: Path) -> "Trained":
-        advice = "Give a .keras file that edgeleaf train wrote."
-        if path.suffix != ".keras" or not path.is_file():
-            raise InputError(f"{path} is not a .keras file. {advice}")
-        try:
+        # These bring TensorFlow, which training on another backend does without.
+        from edgeleaf_export.importers.files.keras_file import KerasFile
+        from edgeleaf_export.importers.files.keras_model import built
+        from edgeleaf_export.importers.files.kinds import refusing_damage
+
+        with refusing_damage(path):
+            file = KerasFile.read(path)  # a card proves nothing, so it is vetted as anyone's file is
             with zipfile.ZipFile(path) as archive:
-                if CARD not in archive.namelist():
-                    raise InputError(f"{path} does not say its labels and preprocessing. {advice}")
-                vet(archive)
+                if archive.getinfo(CARD).file_size > MAX_CARD_BYTES:
+                    raise ValueError(f"its {CARD} is damaged")
                 card = Card.from_json(archive.read(CARD), path)
-            # Safe mode also refuses code, wherever in the file it is.
-            model = keras.saving.load_model(path.absolute(), compile=False, safe_mode=True)
+            model = built(file)
             shapes = tuple(model.inputs[0].shape[1:]), [tuple(each.shape[1:]) for each in model.outputs]
             if shapes != ((card.input.height, card.input.width, 3), [(len(card.labels),)]):
                 raise ValueError("its network does not fit its stated labels and input size")
-        except InputError:
-            raise
-        except Exception as error:  # a damaged file can fail anywhere in Keras, h5py or zipfile
-            cause = (str(error).strip() or type(error).__name__).split(". ")[0].splitlines()[0][:200]
-            raise InputError(
-                f"Cannot load {path}: {''.join(filter(str.isprintable, cause))}. {advice}"
-            ) from error
         return cls(model, card)

@@ -124,8 +124,8 @@ def last_layer(**changes):
         ("edgeleaf.json", lambda card: card | {"labels": ["a", "b"]}, "does not fit"),
         ("edgeleaf.json", lambda card: [], "Cannot load"),
         ("config.json", lambda config: 7, "Cannot load"),
-        ("config.json", last_layer(module="keras_hub.layers"), "could run code"),
-        ("config.json", last_layer(class_name="StringLookup"), "read files"),
+        ("config.json", last_layer(module="keras_hub.layers"), "custom class"),
+        ("config.json", last_layer(class_name="StringLookup"), "class StringLookup"),
         ("config.json", last_layer(config={"units": 10**6}), "more weights than it holds"),
     ],
 )

@@ -31,7 +31,7 @@ class KerasFile:
         weights = None
         if path.is_file() and h5py.is_hdf5(path):
             with h5py.File(path) as file:
-                _check_weights(file, path)
+                stored = _check_weights(file, path)
                 if "model_config" not in file.attrs:
                     raise InputError(f"{path} {WEIGHTS_ONLY}")
                 config, written_by = file.attrs["model_config"], file.attrs.get("keras_version", "2")
@@ -39,9 +39,12 @@ class KerasFile:
             config, metadata, data = _members(path, (CONFIG, METADATA, WEIGHTS))
             weights, written_by = io.BytesIO(data), json.loads(metadata)["keras_version"]
             with h5py.File(weights) as file:
-                _check_weights(file, path)
+                stored = _check_weights(file, path)
         version = 3 if written_by[:2] in ("3.", b"3.") else 2
-        return cls(path, version, json.dumps(Vetting(path, version).mended(json.loads(config))), weights)
+        vetted = Vetting(path, version).mended(json.loads(config))
+        if _largest_kernel(vetted) > stored:  # Keras would allocate it before it noticed
+            raise ValueError("its layers need more weights than it holds")
+        return cls(path, version, json.dumps(vetted), weights)
 
     def copy_to(self, folder: Path) -> Path:
         """Under the extension that Keras goes by."""
@@ -68,8 +71,19 @@ def _members(path: Path, names: tuple[str, ...]) -> list[bytes]:
         return [archive.read(name) for name in names]
 
 
-def _check_weights(file: Any, path: Path) -> None:
-    """HDF5 has three ways to point at other files, and a small file can declare vast arrays."""
+def _largest_kernel(value: Any) -> int:
+    """At least this many weights are in one layer of the config."""
+    if not isinstance(value, dict):
+        return max(map(_largest_kernel, value), default=0) if isinstance(value, list) else 0
+    config = value["config"] if isinstance(value.get("config"), dict) else {}
+    if not (width := config.get("units") or config.get("filters")):
+        return _largest_kernel(list(value.values()))
+    inputs = (value.get("build_config") or {}).get("input_shape", [1])[-1] or 1
+    return abs(int(width) * int(inputs) // config.get("groups", 1))
+
+
+def _check_weights(file: Any, path: Path) -> int:
+    """Gives their bytes. HDF5 has three ways to point at other files, and can declare vast empty arrays."""
     sizes = []
 
     def leads_outside(name: str, link: Any) -> str | None:
@@ -86,6 +100,7 @@ def _check_weights(file: Any, path: Path) -> None:
             "follow. Give a file as model.save wrote it."
         )
     check_size(path, sum(sizes))
+    return sum(sizes)
 
 
 def _forget_seeds(layers: Any) -> None:

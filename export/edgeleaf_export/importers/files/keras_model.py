@@ -15,9 +15,13 @@ from edgeleaf_export.importers.proof import Original
 from edgeleaf_export.importers.signature import Dims, Size, check_signature, filled
 
 
-def open_keras(file: KerasFile, size: Size | None) -> Original:
+def built(file: KerasFile) -> Any:
     with tempfile.TemporaryDirectory() as folder, tf.device("cpu"):
-        model = (_keras_3 if file.version == 3 else _keras_2)(str(file.copy_to(Path(folder))))
+        return (_keras_3 if file.version == 3 else _keras_2)(str(file.copy_to(Path(folder))))
+
+
+def open_keras(file: KerasFile, size: Size | None) -> Original:
+    model = built(file)
     check_signature(_shapes(model.inputs), _shapes(model.outputs))
     for layer in model._flatten_layers():
         if hasattr(layer, "finalize_state"):  # Keras forgets a Normalization inside a nested model of an .h5
