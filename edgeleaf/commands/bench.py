@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from edgeleaf.apk.support import check_runs_on_android
 from edgeleaf.benching import formats
 from edgeleaf.benching.devices import DEVICES
 from edgeleaf.benching.results import BenchResult, load_result
@@ -56,6 +57,8 @@ def bench(
 
     if devices:
         opened = Package(package or _newest_package())
+        if devices == ["android"]:  # before any photo is read
+            check_runs_on_android(opened.manifest)
         scoring = choose_photos(data, opened.manifest, max_photos) if data else NO_PHOTOS
         if field:
             scoring = with_field(scoring, field, opened.manifest, max_photos)

@@ -14,7 +14,7 @@ from edgeleaf_export.writers.onnx import write_onnx
 from edgeleaf_export.writers.openvino import write_openvino
 from edgeleaf_export.writers.tflite import beyond_tflite, write_tflite
 
-CALIBRATION = 192  # photos, or fewer where the tensors are large
+CALIBRATION, FEWEST = 192, 64  # photos: fewer where tensors are large, but each gives a vector one sample
 
 # Engine -> the contents of its files, given a graph and whether float weights are stored as float16.
 WRITERS: dict[str, Callable[[Graph, bool], list[bytes]]] = {
@@ -57,5 +57,6 @@ def answers_on(engines: Iterable[str], graph: Graph, half: bool, evidence: Evide
 def ready_for_int8(graph: Graph, evidence: Evidence) -> tuple[Graph, Array]:
     """The graph, equalized, and the photos to calibrate it on."""
     count = CALIBRATION if evidence.labelled else len(evidence.splits.train)
-    photos = affordable(graph, evidence.calibration(graph, count))
+    photos = evidence.calibration(graph, count)
+    photos = photos[: max(len(affordable(graph, photos)), FEWEST)]
     return equalize(suit_int8_kernels(graph), photos), photos

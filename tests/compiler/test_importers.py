@@ -37,7 +37,12 @@ def mobile(x):
     return layers.ReLU()(layers.Add()([x, layers.Multiply()([y, gate])]))
 
 
-@pytest.mark.parametrize("body", [dense, mobile])
+def summed_vectors(x):
+    x = layers.GlobalAveragePooling2D(keepdims=True)(x)
+    return layers.Add()([layers.Conv2D(4, 1, use_bias=False)(x) for _ in range(2)])
+
+
+@pytest.mark.parametrize("body", [dense, mobile, summed_vectors])
 def test_the_graph_matches_keras_on_other_photos(body):
     model, photos = model_with(body), pixels(5, seed=3)
     graph = importer.import_keras(model, pixels(2))
