@@ -23,7 +23,7 @@ def rounded(seed, rows):
     layer = Layer("conv", "conv", ("x",), weight, np.ones(6, np.float32), quant=Quant(0.1, 0))
     windows = (2 + random.normal(size=(rows, 1, 5)) @ random.normal(size=(5, 40))).astype(np.float32)
     wanted = respond(layer, windows)
-    on_grid = quantize_weights(layer, windows, Quant(0.05, -128), 64)
+    on_grid = quantize_weights(layer, windows, Quant(0.05, -128))
     return layer, with_mean_of(wanted, on_grid, windows), windows, wanted
 
 

@@ -9,9 +9,6 @@ from edgeleaf_export.passes.gates import telling_range
 from edgeleaf_export.quantization.ranges import SIGMOID_GRID, choose_grids
 from edgeleaf_export.quantization.weights import quantize_weights
 
-# The widest layers that get adaptive rounding. In a large model only the narrow ones repay the time.
-SMALL_MODEL, ADAPTIVE_IF_SMALL, ADAPTIVE_IF_LARGE = 3_000_000, 4608, 384
-
 
 def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Collection[str] = ()) -> Graph:
     """`graph` should be equalized. `headroom` widens every range, for photos unlike those to come.
@@ -24,12 +21,11 @@ def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Col
         replace(layer, quant=grids[layer.name], int8=layer.name not in skipped and _has_kernel(layer, grids))
         for layer in graph.layers
     )
-    widest = ADAPTIVE_IF_SMALL if graph.parameters <= SMALL_MODEL else ADAPTIVE_IF_LARGE
 
     def fit(layer: Layer, windows: Array, wanted: Array) -> Layer:
         if not layer.int8:
             return layer
-        rounded = quantize_weights(layer, windows, grids[layer.inputs[0]], widest)
+        rounded = quantize_weights(layer, windows, grids[layer.inputs[0]])
         within = BOUNDS[layer.activation] if layer.activation else telling_range(marked, layer)
         return with_mean_of(wanted, rounded, windows, within)
 

@@ -12,13 +12,10 @@ from edgeleaf_export.graph import Array, Layer, Quant
 PAIR_LIMIT = 128
 DAMPING = 0.05
 BLOCK = 64
+MAX_ADAPTIVE = 4608  # weights per output channel: the work of adaptive rounding grows with their cube
 
 
-def quantize_weights(layer: Layer, windows: Array, source: Quant, max_adaptive: int) -> Layer:
-    """Round the weights.
-
-    Rounding is adaptive up to `max_adaptive` weights per output channel: its work grows with their cube.
-    """
+def quantize_weights(layer: Layer, windows: Array, source: Quant) -> Layer:
     assert layer.quant is not None
     weight = layer.weight.reshape(len(layer.weight), -1)
     scale = np.abs(weight).max(1) / 127
@@ -29,7 +26,7 @@ def quantize_weights(layer: Layer, windows: Array, source: Quant, max_adaptive: 
     scale = np.maximum(scale, least / source.scale).astype(np.float32)
     steps = weight / scale[:, None]
     rows = windows.reshape(len(windows), -1)
-    adaptive = layer.op == "conv" and rows.shape[1] <= min(max_adaptive, 4 * len(rows))
+    adaptive = layer.op == "conv" and rows.shape[1] <= min(MAX_ADAPTIVE, 4 * len(rows))
     codes = _round_adaptively(steps, rows) if adaptive else np.rint(steps)
     return replace(layer, weight=(codes * scale[:, None]).reshape(layer.weight.shape), weight_scale=scale)
 
