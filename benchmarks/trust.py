@@ -10,7 +10,7 @@ import argparse
 import json
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import cycle
 from pathlib import Path
@@ -22,6 +22,7 @@ import onnx
 from ai_edge_litert import schema_py_generated as schema
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
+from benchmarks.peers.tables import ENGINE_TITLES, fill
 from edgeleaf.files import whole_file
 from edgeleaf.photos import Photo, PhotoSet, find_photos, open_photos, stream
 from edgeleaf.training.solving import solve_softmax
@@ -40,6 +41,8 @@ from edgeleaf_runtime.package import Package, sha256
 from edgeleaf_runtime.photo import prepare
 
 RESULTS = Path(__file__).parent / "results" / "trust.json"
+PAGE = Path("docs/benchmarks.md")
+LEAF_SHARES = ("unsure", "sure_accuracy", "called_healthy")
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 FRAME_SHAPES = ((64, 64, 3), (128, 128, 3), (160, 160, 3), (480, 640, 3), (1500, 2000, 3))
 Figures = dict[str, Any]
@@ -167,6 +170,22 @@ def measure(path: Path, own: PhotoSet, other: PhotoSet, data: Path, options: arg
     }
 
 
+def table(results: Figures) -> Iterator[list[str]]:
+    sets = {"notleaf_even": "notleaf, even", "notleaf_odd": "notleaf, odd", "frames": "Frames"}
+    sets["other_crop"] = "The other crop"
+    own = ["Own leaves", "Rest right %", "Diseased called healthy %", "ECE", "Latency cost %"]
+    yield ["Package", "Engine", *sets.values(), *own]
+    for name in ("mango", "beans"):
+        for engine, found in results[name]["engines"].items():
+            leaves, cost = found["leaves"], results[name]["latency"][engine]["cost_percent"]
+            shares = [*(found[each]["unsure"] for each in sets), *(leaves[each] for each in LEAF_SHARES)]
+            cells = [*(f"{share:.1f}" for share in shares), f"{leaves['calibration_error']:.3f}", f"{cost:.1f}"]
+            yield [name, ENGINE_TITLES[engine], *cells]
+    for kind, found in results["beans"]["out_of_fold"].items():
+        title = f"beans out of fold: {kind}, {found['photos']:,} photos"
+        yield [title, *[""] * 8, f"{found['calibration_error']:.3f}", ""]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("mango", "beans"):
@@ -196,6 +215,8 @@ def main() -> None:
     if out := options.out or (RESULTS if final else None):
         with whole_file(out) as draft:
             draft.write_text(text + "\n")
+    if out == RESULTS:
+        fill(PAGE, "trust", lambda _: table(results))
 
 
 if __name__ == "__main__":

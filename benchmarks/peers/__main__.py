@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks.peers.building import build, discard
 from benchmarks.peers.cases import CASES, REFERENCE
+from benchmarks.peers.headline import rewrite_readme
 from benchmarks.peers.results import gather
 from benchmarks.peers.robustness import score_degraded
 from benchmarks.peers.scoring import score
@@ -42,7 +43,10 @@ def main() -> None:
         discard(work)
     _measure(chosen, asked.stages)
     if "report" in asked.stages:
-        rewrite(asked.page, gather(asked.work, asked.results))
+        results = gather(asked.work, asked.results)
+        rewrite(asked.page, results)
+        if asked.page == Path(PATHS["page"]):
+            rewrite_readme(results)
 
 
 def _measure(chosen: list[Work], stages: list[str]) -> None:
