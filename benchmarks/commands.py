@@ -87,7 +87,11 @@ def table(results: Record) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    results: Record = {"hardware": machine.hardware(), "cores": usable_cores(), "versions": machine.versions()}
+    results: Record = {
+        "hardware": machine.hardware(),
+        "cores": usable_cores(),
+        "versions": machine.versions(),
+    }
     for size in STRIDES:
         with tempfile.TemporaryDirectory() as folder:
             photos = lay_out(Path(os.environ["EDGELEAF_TEST_DATA"]), Path(folder), size)

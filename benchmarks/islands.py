@@ -35,9 +35,16 @@ def conv(name: str, source: str, inputs: int) -> Layer:
 
 def network(middle: list[Layer], int8: bool) -> Graph:
     """Two int8 convolutions, with `middle` between them."""
-    layers = [Layer(INPUT, "input"), conv("first", INPUT, 3), *middle, conv("last", middle[-1].name, CHANNELS)]
+    layers = [
+        Layer(INPUT, "input"),
+        conv("first", INPUT, 3),
+        *middle,
+        conv("last", middle[-1].name, CHANNELS),
+    ]
     marked = (
-        replace(each, quant=GRID, int8=int8 or each not in middle, weight_scale=np.full(len(each.weight), 0.01))
+        replace(
+            each, quant=GRID, int8=int8 or each not in middle, weight_scale=np.full(len(each.weight), 0.01)
+        )
         for each in (*layers, Layer("mean", "mean", ("last",)))
     )
     return Graph(SIZE, tuple(marked))

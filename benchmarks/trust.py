@@ -179,7 +179,11 @@ def table(results: Figures) -> Iterator[list[str]]:
         for engine, found in results[name]["engines"].items():
             leaves, cost = found["leaves"], results[name]["latency"][engine]["cost_percent"]
             shares = [*(found[each]["unsure"] for each in sets), *(leaves[each] for each in LEAF_SHARES)]
-            cells = [*(f"{share:.1f}" for share in shares), f"{leaves['calibration_error']:.3f}", f"{cost:.1f}"]
+            cells = [
+                *(f"{share:.1f}" for share in shares),
+                f"{leaves['calibration_error']:.3f}",
+                f"{cost:.1f}",
+            ]
             yield [name, ENGINE_TITLES[engine], *cells]
     for kind, found in results["beans"]["out_of_fold"].items():
         title = f"beans out of fold: {kind}, {found['photos']:,} photos"

@@ -72,7 +72,11 @@ def table(results: Record) -> Iterator[list[str]]:
     for name, rows in results.items():
         floats = {row["engine"]: row["p50_ms"] for row in rows if row["title"] == FLOAT}
         for row in rows:
-            figures = f"{row['bytes'] / 1e6:.2f}", f"{row['right']} of {row['photos']}", f"{row['p50_ms']:.2f}"
+            figures = (
+                f"{row['bytes'] / 1e6:.2f}",
+                f"{row['right']} of {row['photos']}",
+                f"{row['p50_ms']:.2f}",
+            )
             gain = f"{floats[row['engine']] / row['p50_ms']:.2f}"
             yield [name, ENGINE_TITLES[row["engine"]], row["title"], str(row["input_px"]), *figures, gain]
 
@@ -80,7 +84,9 @@ def table(results: Record) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.own_models", description=__doc__)
     parser.add_argument("models", nargs="*", default=list(MODELS), help=" or ".join(MODELS))
-    parser.add_argument("--torch-python", default="python3", help="one with torch, torchvision, timm and onnx")
+    parser.add_argument(
+        "--torch-python", default="python3", help="one with torch, torchvision, timm and onnx"
+    )
     parser.add_argument("--build-only", action="store_true")
     asked, data = parser.parse_args(), Path(os.environ["EDGELEAF_TEST_DATA"], "beans")
     for name in asked.models:

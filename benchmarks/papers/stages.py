@@ -74,7 +74,9 @@ def export(row: Row, folder: Path) -> None:
     if record.exists() or not (folder / f"{LEAK_FREE}.json").exists():
         return
     command = ["edgeleaf", "export", "--int8", "--format", "tflite", "--data", row.data, "--out", package]
-    done = _run([*command, "--prune", row.prune, "--model", folder / f"{LEAK_FREE}.keras"], folder / "export.log", {})
+    done = _run(
+        [*command, "--prune", row.prune, "--model", folder / f"{LEAK_FREE}.keras"], folder / "export.log", {}
+    )
     if not done["exit_code"]:
         report = read(package / "report.json")
         done |= {key: report[key] for key in ("inside", "verdict", "mb", "reference_mb")}

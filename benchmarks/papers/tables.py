@@ -37,7 +37,18 @@ def _accuracy(results: Record) -> Iterator[list[str]]:
 
 
 def _packages(results: Record) -> Iterator[list[str]]:
-    yield ["Model", "Photos", "Prune", "Float %", "int8 %", "Float MB", "int8 MB", "Float ms", "int8 ms", "Speed-up"]
+    yield [
+        "Model",
+        "Photos",
+        "Prune",
+        "Float %",
+        "int8 %",
+        "Float MB",
+        "int8 MB",
+        "Float ms",
+        "int8 ms",
+        "Speed-up",
+    ]
     for name, records in results.items():
         made, timed = records.get("export"), records.get("time")
         if made and made["exit_code"]:

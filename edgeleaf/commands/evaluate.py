@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.evaluating.choosing import SPLITS, Choice
@@ -17,7 +18,7 @@ from edgeleaf.evaluating.subjects import (
     refuse_model_options,
     short_name,
 )
-from edgeleaf.exporting.stated import Numbers, Stated
+from edgeleaf.exporting.stated import Preprocessing, Stated
 from edgeleaf.photos import read_labels
 from edgeleaf_runtime import InputError
 
@@ -29,15 +30,9 @@ def evaluate(
     split: str = "test",
     engine: str | None = None,
     labels: StrPath | None = None,
-    scale: str | None = None,
-    mean: Numbers | None = None,
-    std: Numbers | None = None,
-    channels: str | None = None,
-    filter: str | None = None,
-    fit: str | None = None,
-    size: str | int | Sequence[int] | None = None,
     out: StrPath | None = None,
     files: bool = True,
+    **preprocessing: Unpack[Preprocessing],
 ) -> Evaluation:
     """Score each model or package on the same photos. docs/evaluating.md describes the figures.
 
@@ -50,9 +45,7 @@ def evaluate(
         raise InputError(f"Unknown split {split!r}. Choose from {', '.join(SPLITS)}.")
     if out is not None and not files:
         raise InputError("Choose one of --out and --no-files.")
-    stated = Stated.parse(
-        scale=scale, mean=mean, std=std, channels=channels, filter=filter, fit=fit, size=size
-    )
+    stated = Stated.parse(**preprocessing)
     for name in names:
         check_subject(name, stated)
     subjects = {name: package_subject(name, engine) for name in names if names_package(name)}

@@ -2,9 +2,9 @@
 
 import logging
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.evaluating.subjects import (
@@ -18,7 +18,7 @@ from edgeleaf.evaluating.subjects import (
 )
 from edgeleaf.explaining.attention import Attention, frame_of, heat_over, moved, peak_of
 from edgeleaf.explaining.picture import overlays
-from edgeleaf.exporting.stated import Numbers, Stated
+from edgeleaf.exporting.stated import Preprocessing, Stated
 from edgeleaf.files import whole_file
 from edgeleaf.pages import caption, is_our_png
 from edgeleaf.photos import open_photos, read_labels
@@ -60,14 +60,8 @@ def explain(
     seed: int = 0,
     data: StrPath | None = None,
     labels: StrPath | None = None,
-    scale: str | None = None,
-    mean: Numbers | None = None,
-    std: Numbers | None = None,
-    channels: str | None = None,
-    filter: str | None = None,
-    fit: str | None = None,
-    size: str | int | Sequence[int] | None = None,
     out: StrPath | None = None,
+    **preprocessing: Unpack[Preprocessing],
 ) -> Explanation:
     """Draw the evidence for `label`, by default the answer, into the PNG `out`.
 
@@ -78,9 +72,7 @@ def explain(
         raise InputError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
     if not FEWEST_SAMPLES <= samples <= MOST_SAMPLES or seed < 0:
         raise InputError(f"--samples must be {FEWEST_SAMPLES} to {MOST_SAMPLES:,}, and --seed 0 or more.")
-    stated = Stated.parse(
-        scale=scale, mean=mean, std=std, channels=channels, filter=filter, fit=fit, size=size
-    )
+    stated = Stated.parse(**preprocessing)
     check_subject(model, stated)
     package = Package(model) if names_package(model) else None
     has_graph = package is None or package.has(ONNX)

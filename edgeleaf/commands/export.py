@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 from edgeleaf.benching.results import load_probe_times
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.exporting.destination import destination
 from edgeleaf.exporting.model_argument import check_model
 from edgeleaf.exporting.own_model.naming import model_name
-from edgeleaf.exporting.stated import Numbers, Stated
+from edgeleaf.exporting.stated import Preprocessing, Stated
 from edgeleaf.framework import start_keras
 from edgeleaf.models.names import BUILT_IN, NAMES
 from edgeleaf.photos import open_photos, read_labels
@@ -39,19 +39,13 @@ def export(
     formats: Sequence[str] = tuple(FORMATS),
     labels: StrPath | None = None,
     out: StrPath | None = None,
-    scale: str | None = None,
-    mean: Numbers | None = None,
-    std: Numbers | None = None,
-    channels: str | None = None,
-    filter: str | None = None,
-    fit: str | None = None,
-    size: str | int | Sequence[int] | None = None,
     effort: str = "normal",
     min_speedup: float | None = None,
     max_mb: float | None = None,
     sparsity: float = 0.0,
     target: StrPath | None = None,
     seed: int = 0,
+    **preprocessing: Unpack[Preprocessing],
 ) -> Export:
     """Compile a model into a package. docs/exporting.md describes each option.
 
@@ -59,9 +53,7 @@ def export(
     written, and an earlier package at `out` stays as it was.
     """
     model = os.fspath(model)
-    stated = Stated.parse(
-        scale=scale, mean=mean, std=std, channels=channels, filter=filter, fit=fit, size=size
-    )
+    stated = Stated.parse(**preprocessing)
     check_model(model, stated)
     if int8 and fp16:
         raise InputError("Choose one of --int8 and --fp16.")

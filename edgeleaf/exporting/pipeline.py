@@ -25,6 +25,7 @@ from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.photos.wording import some
 from edgeleaf.training.loop import fit
+from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_export.compiler import Compiled, check_stored, compile_model
 from edgeleaf_export.costs import Costs
 from edgeleaf_export.evidence import Evidence, drawn_splits
@@ -35,7 +36,6 @@ from edgeleaf_export.report import Report
 from edgeleaf_export.search import Tools
 from edgeleaf_export.trust import Fit, fit_trust
 from edgeleaf_export.views import Sample, View, fingerprint
-from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_runtime.errors import BudgetError, InputError
 from edgeleaf_runtime.manifest import Manifest
 

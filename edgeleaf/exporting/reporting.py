@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgeleaf_export.candidates import first_engine
 from edgeleaf_export.compiler import Compiled
 from edgeleaf_export.evidence import Evidence
 from edgeleaf_export.graph import Graph
+from edgeleaf_export.packaging import model_files
 from edgeleaf_export.profiling import median_ms, profiles, score
 from edgeleaf_export.report import EngineResult, Report, Score, Trust
 from edgeleaf_export.trust.scoring import predictions, trust_in
 from edgeleaf_export.views import Sample, View
-from edgeleaf_export.candidates import first_engine
-from edgeleaf_export.packaging import model_files
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import Manifest
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from edgeleaf.exporting.own_model.conventions import ASPECTS, CHANNELS, RAW, SCALES, UNIT, Fit, Scale
 from edgeleaf_runtime.errors import InputError
@@ -21,6 +22,18 @@ SCALE_SPELLINGS = {
 }
 FILTER_SPELLINGS = {"cubic": "bicubic", "area": "box", "opencv": "linear", "cv2": "linear"}
 _CROP = re.compile(r"(?:cent(?:er|re)[ _-]?)?crop(?:[ :=]+(\d*\.?\d+)(?:/([1-9]\d*))?)?")
+
+
+class Preprocessing(TypedDict, total=False):
+    """The keywords of every function that opens a user's model."""
+
+    scale: str | None
+    mean: Numbers | None
+    std: Numbers | None
+    channels: str | None
+    filter: str | None
+    fit: str | None
+    size: str | int | Sequence[int] | None
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def apply(layer: Layer, inputs: Sequence[Tensor], parameters: tuple[Tensor, Tens
     elif layer.op in ("mean", "max"):
         values = getattr(ops, layer.op)(values, axis=(1, 2), keepdims=True)
     elif layer.op in (*FUNCTIONS, "softmax"):
-        values = SPELT.get(layer.op, getattr(ops, layer.op, None))(values)
+        values = (SPELT.get(layer.op) or getattr(ops, layer.op))(values)
     elif layer.op == "upsample":
         values = ops.repeat(ops.repeat(values, layer.factor[0], axis=1), layer.factor[1], axis=2)
     elif layer.shape:

@@ -69,7 +69,7 @@ def side_by_side(copies: Sequence[Model]) -> Runner:
     """Gives all of a model's outputs for each photo, in one row."""
 
     def run(model: Model, photo: Array) -> Array:
-        return np.concatenate(model(photo), 1)[0]
+        return np.concatenate(model(photo), 1).ravel()
 
     return partial(_spread, [partial(run, model) for model in copies])
 

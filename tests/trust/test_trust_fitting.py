@@ -124,7 +124,7 @@ def test_a_faultless_validation_set_earns_no_more_confidence_than_its_size(count
 
 
 def test_the_temperature_goes_into_the_last_layer():
-    graph = dense_net()
+    graph = tiny.dense_net()
     expected = logits(graph, LEAVES[:2]) / 2
     np.testing.assert_allclose(logits(with_temperature(graph, 2), LEAVES[:2]), expected, atol=1e-5)
 

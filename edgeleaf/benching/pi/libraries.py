@@ -60,7 +60,9 @@ def requirements(board: Board, engines: Sequence[str], handmade: bool = False) -
         if set(engines) != {"litert"}:
             raise InputError("Only LiteRT runs on 32-bit Raspberry Pi OS. Leave out --engine.")
         if handmade:
-            raise InputError("This package needs OpenCV, which has no 32-bit wheel. Use 64-bit Raspberry Pi OS.")
+            raise InputError(
+                "This package needs OpenCV, which has no 32-bit wheel. Use 64-bit Raspberry Pi OS."
+            )
         return ["tflite-runtime>=2.13"]
     old = "litert" in engines and board.python < (3, 10)
     litert = "tflite-runtime>=2.13" if old else "ai-edge-litert"

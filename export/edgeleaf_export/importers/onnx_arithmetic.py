@@ -24,12 +24,12 @@ def _scaled(reader: Reader, tensor: Tensor, scale: Any, shift: Any) -> Tensor:
     maps = [Tensor("", each).as_map(axes) for each in full]
     flattened = len(axes) == 2 and reader.shapes[tensor.layer][:2] != (1, 1)
     if not flattened and all(each.strides[:2] == (0, 0) or (each == each[:1, :1]).all() for each in maps):
-        return reader.tensor(reader.affine(reader.layer(tensor, axes), *(each[0, 0] for each in maps)), axes)
+        return reader.tensor(reader.affine(reader.layer(tensor, axes), maps[0][0, 0], maps[1][0, 0]), axes)
     if not np.array_equal(np.sort(index, axis=None), np.arange(size)):
         raise Unsupported("with this constant")
     # The constants differ from pixel to pixel, so each value becomes a channel of its own.
     vector, order = reader.add("reshape", tensor.layer, shape=(1, 1, size)), np.argsort(index, axis=None)
-    return Tensor(reader.affine(vector, *(each.ravel()[order] for each in full)), index)
+    return Tensor(reader.affine(vector, full[0].ravel()[order], full[1].ravel()[order]), index)
 
 
 def _joined(reader: Reader, op: Op, *tensors: Tensor) -> Tensor:

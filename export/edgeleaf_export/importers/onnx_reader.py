@@ -76,10 +76,10 @@ class Reader:
         """Run the node on its constants, and on the positions of its other inputs."""
         given = {name: self.values[name] for name in self.node.input if name}
         feeds = {name: each.index if isinstance(each, Tensor) else each for name, each in given.items()}
-        ends = (
-            [helper.make_empty_tensor_value_info(name) for name in each] for each in (given, self.node.output)
+        inputs, outputs = (
+            [onnx.ValueInfoProto(name=name) for name in each] for each in (given, self.node.output)
         )
-        alone = helper.make_graph([self.node], "", *ends)  # a bare node would lose its opset
+        alone = helper.make_graph([self.node], "", inputs, outputs)  # a bare node would lose its opset
         results = ReferenceEvaluator(alone, opsets={"": self.opset}).run(None, feeds | changed)
         return [np.asarray(each) for each in results]
 

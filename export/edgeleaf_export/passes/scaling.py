@@ -15,7 +15,7 @@ SCALED, SWAPPED = "photo/scaled", "photo/bgr"  # no imported name holds a slash
 def with_scaling(graph: Graph, scale: ArrayLike, shift: ArrayLike, bgr: bool = False) -> Graph:
     """The graph fed pixel * scale + shift. Both are per channel, in the order that the graph takes them."""
     order = slice(None, None, -1 if bgr else 1)
-    front = [affine(SCALED, INPUT, *(np.broadcast_to(each, 3)[order] for each in (scale, shift)))]
+    front = [affine(SCALED, INPUT, np.broadcast_to(scale, 3)[order], np.broadcast_to(shift, 3)[order])]
     if bgr:
         swap = np.eye(3, dtype=np.float32)[::-1, None, None]
         front.append(Layer(SWAPPED, "conv", (SCALED,), swap.copy(), np.zeros(3, np.float32)))

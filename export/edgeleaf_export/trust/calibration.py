@@ -32,7 +32,9 @@ def fit_temperature(logits: Array, truth: Array) -> float:
 
 def with_temperature(graph: Graph, temperature: float) -> Graph:
     head = graph.output  # always a dense layer in float, with no activation
-    return graph.replacing({head.name: replace(head, weight=head.weight / temperature, bias=head.bias / temperature)})
+    return graph.replacing(
+        {head.name: replace(head, weight=head.weight / temperature, bias=head.bias / temperature)}
+    )
 
 
 def calibration_error(confidence: Array, right: Array) -> float:

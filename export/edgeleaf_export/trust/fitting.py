@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_export.evidence import Evidence
 from edgeleaf_export.graph import Array, Graph
 from edgeleaf_export.running import Runner, softmax
@@ -12,7 +13,6 @@ from edgeleaf_export.trust.familiarity import Branch, distance_branch, features_
 from edgeleaf_export.trust.junk import make_junk
 from edgeleaf_export.trust.scoring import all_outputs
 from edgeleaf_export.views import View, balanced, field_mix, over, render
-from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_runtime.answers import brightness, sharpness
 from edgeleaf_runtime.manifest import Thresholds
 

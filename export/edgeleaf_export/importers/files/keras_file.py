@@ -79,7 +79,7 @@ def _largest_kernel(value: Any) -> int:
     if not (width := config.get("units") or config.get("filters")):
         return _largest_kernel(list(value.values()))
     inputs = (value.get("build_config") or {}).get("input_shape", [1])[-1] or 1
-    return abs(int(width) * int(inputs) // config.get("groups", 1))
+    return abs(int(width) * int(inputs) // int(config.get("groups", 1)))
 
 
 def _check_weights(file: Any, path: Path) -> int:
