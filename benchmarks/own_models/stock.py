@@ -1,9 +1,11 @@
 """TensorFlow's converter on an ONNX model. It reads no ONNX, so the layers are replayed as TensorFlow ops."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from edgeleaf.framework import start_keras
-from edgeleaf_export.graph import INPUT, Array
+from edgeleaf_export.graph import INPUT, NO_PADS, Array
 
 
 def stock_files(reference: bytes, photos: Array) -> dict[str, bytes]:
@@ -13,14 +15,17 @@ def stock_files(reference: bytes, photos: Array) -> dict[str, bytes]:
 
     from benchmarks.peers.recipes.tflite_int8 import in_int8
     from edgeleaf.explaining.read_back import read_back
-    from edgeleaf_export.forward import apply
+    from edgeleaf_export.forward import apply, padded
 
     graph = read_back(reference)
 
     def network(photo):
         values = {INPUT: tf.cast(photo, tf.float32)}
         for layer in graph.layers[1:]:
-            values[layer.name] = apply(layer, [values[name] for name in layer.inputs])
+            inputs = [values[name] for name in layer.inputs]
+            if layer.op == "maxpool":  # it follows a ReLU, so zeros will do, and int8 cannot hold -infinity
+                inputs, layer = [padded(replace(layer, op="pad"), *inputs)], replace(layer, pads=NO_PADS)
+            values[layer.name] = apply(layer, inputs)
         return tf.nn.softmax(tf.reshape(values[graph.output.name], (1, -1)))
 
     def converter(dtype):

@@ -40,7 +40,9 @@ RECOVERABLE = 3.5  # points beyond the budget that training can usually win back
 # By the stored costs. Preparing a photo takes longer than this, and the engine is several times larger, so a
 # smaller model would give up robustness for nothing that a user gets back.
 ENOUGH_MS, ENOUGH_BYTES = 0.5, 600_000
-HEADROOM = 3.0  # for a given goal, how much of the saving is left to narrower layers, at most
+# For a given goal, how much of the saving is left to narrower layers, at most. With the input's size fixed,
+# the only other way is to drop blocks, and a shallow network sees too little of a large photo.
+HEADROOM, HEADROOM_AT_FULL_SIZE = 3.0, 4.0
 # Shares of one finalist's training: after a miss, and for a fixed --prune RATIO.
 RETRY_SHARE, RATIO_SHARE = 1.5, 0.4
 PHOTO_MS = 0.15  # augmenting a photo costs about as much as training a model of this latency on it
@@ -172,8 +174,9 @@ class Search:
         return self._then(stages, f"Pruned to 1/{RUNGS[rung]:g} of the cost", better)
 
     def _to_order(self, load: Measure) -> Stages:
+        room = HEADROOM if self.options.prune == "auto" else HEADROOM_AT_FULL_SIZE
         stages = (
-            self._shortened(scaled(load, 1 / HEADROOM)) if measure(self.start[0][1], load) > 1 else self.start
+            self._shortened(scaled(load, 1 / room)) if measure(self.start[0][1], load) > 1 else self.start
         )
         stages = self._then(
             stages, "Narrower layers, refitted", lambda graph: self._shrinker.narrow(graph, load).graph
