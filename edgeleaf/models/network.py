@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import keras
-from keras import layers, tree
+from keras import tree
 
 from edgeleaf.models import densenet201plus, e_densenet201, plantcity
 from edgeleaf.models.catalogue import Backbone, backbone_named, classifier, photo_input
@@ -44,10 +44,10 @@ class Network:
         base = set(map(id, self._base))
         return [layer for layer in self.model.layers[1:] if id(layer) not in base]
 
-    def thaw(self, blocks: int, norms: bool) -> list[Any]:
+    def thaw(self, blocks: int) -> list[Any]:
         """Let only the head and the last blocks train, and give the tensors that they read from the rest.
 
-        A block is a run of layers at one resolution. Unless `norms`, its batch norms keep their statistics.
+        A block is a run of layers at one resolution.
         """
         depth = {id(self.model.input): 0}  # how many times a tensor's size has been reduced
         for layer in self._base:
@@ -57,9 +57,8 @@ class Network:
         thawed = levels[max(len(levels) - blocks, 0) :]
         changing, read = set(), []
         for layer in self._base:
-            fixed = isinstance(layer, layers.BatchNormalization) and not norms
             inside, inputs = depth[id(layer.output)] in thawed, tree.flatten(layer.input)
-            layer.trainable = inside and not fixed
+            layer.trainable = inside
             if (inside and layer.weights) or any(id(x) in changing for x in inputs):
                 changing.add(id(layer.output))
                 read += inputs

@@ -49,7 +49,7 @@ def train_model(plan: Plan, photos: PhotoSet, devices: Devices | None = None) ->
     seconds_per_epoch = time.monotonic() - began  # a solved head reads its photos once
     checkpoints = [_checkpoint(plan, photos, devices, place) for place in range(len(recipe.stages))]
     for stage, checkpoint in zip(recipe.stages, checkpoints, strict=True):
-        feed, inputs = feeds[stage.blocks], network.thaw(stage.blocks, norms=not recipe.quick)
+        feed, inputs = feeds[stage.blocks], network.thaw(stage.blocks)
         part = keras.Model(inputs if feed.stores else [network.model.input], network.model.output)
         progress = run_stage(part, stage, feed, devices, checkpoint)
         history += progress.history
@@ -73,7 +73,7 @@ def _feeds(network: Network, plan: Plan, photos: PhotoSet) -> dict[int, Feed]:
             photos, solving, network.input, [Store(network, tap) for tap in network.taps], plan.seed
         )
     for stage in recipe.stages:
-        tensors = network.thaw(stage.blocks, norms=not recipe.quick)
+        tensors = network.thaw(stage.blocks)
         fresh = tensors[0] is network.model.input or (recipe.augmentation and not recipe.quick)
         stores = [] if fresh else [Store(network, tensor) for tensor in tensors]
         feeds[stage.blocks] = Feed(photos, recipe, network.input, stores, plan.seed)

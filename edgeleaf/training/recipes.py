@@ -50,13 +50,13 @@ class Recipe:
     stages: tuple[Stage, ...] = ()
     augmentation: str | None = None  # a name in AUGMENTATIONS
     balanced: bool = False  # weigh the classes alike
-    # Start from a solved classifier, keep the backbone's batch norms, and cache a few augmented copies.
+    # Start from a solved classifier, and cache a few augmented copies.
     quick: bool = True
     solve: bool = True
 
 
 # No patience: it gets worse than the solved head before it gets better.
-FINE_TUNE = Stage(LAST_BLOCKS, 8, 16, 8e-5, most_photos=5120)
+FINE_TUNE = Stage(LAST_BLOCKS, 8, 16, 6e-4, most_photos=5120)
 PLAIN_HEAD = Stage(0, 30, 32, 1e-3, patience=5)  # for those who ask for gradient descent on a plain head
 QUICK = {
     "densenet201plus": Recipe((Stage(0, 8, 32, 3e-5, patience=3, most_photos=3072),), "turns"),

@@ -95,7 +95,7 @@ def _fine_tuned(recipe: Recipe, blocks: int | str | None) -> Recipe:
     stages = list(recipe.stages)
     if not (stages and stages[-1].blocks):
         stage = recipes.FINE_TUNE if recipe.quick else stages[-1]
-        rate = min(stage.learning_rate, recipes.FINE_TUNE.learning_rate)
+        rate = min(each.learning_rate for each in (*stages[-1:], recipes.FINE_TUNE))
         stages.append(replace(stage, blocks=1, learning_rate=rate))
     usual = max(stages[-1].blocks, recipes.LAST_BLOCKS)
     stages[-1] = replace(stages[-1], blocks=ALL if blocks == "all" else int(blocks or usual))

@@ -75,11 +75,11 @@ def test_more_classes_than_pairs_of_units_keep_the_strongest_directions():
 )
 def test_thawing_divides_at_a_block(blocks, reads, first):
     network = build_network("mdcn", 3, Variant())
-    (tensor,) = network.thaw(blocks, norms=False)
+    (tensor,) = network.thaw(blocks)
     assert next(layer for layer in network.model.layers if layer.output is tensor).name.endswith(reads)
     assert first in network.model.trainable_weights[0].path
-    assert not any("norm" in weight.path for weight in network.model.trainable_weights)
-    assert network.thaw(ALL, norms=True)[0] is network.model.input
+    assert any("norm" in weight.path for weight in network.model.trainable_weights) == bool(blocks)
+    assert network.thaw(ALL)[0] is network.model.input
     assert all(layer.trainable for layer in network.model.layers if layer.weights)
 
 

@@ -93,7 +93,7 @@ def test_openvino_and_keras_fill_the_cache_alike_and_a_torn_file_is_made_again(p
         build_network("densenet201plus", 3, Variant()),
         [View(photo) for photo in photos.test[:11]],
     )
-    stores = [features.Store(network, tensor) for tensor in network.thaw(3, False) + network.taps]
+    stores = [features.Store(network, tensor) for tensor in network.thaw(3) + network.taps]
     features.fill(network, stores, views)
     expected = [store.read(views) for store in stores]
     for view in views:
