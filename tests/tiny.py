@@ -110,7 +110,7 @@ def taught(graph):
     return fit_classifier(graph, last, features, 8 * np.eye(3)[np.arange(120) % 3]).graph
 
 
-def leaf_evidence(graph, labels=LABELS, counts=(12, 16)):
+def leaf_evidence(graph, labels=None, counts=(12, 16)):
     """Training and validation leaves of these of the three classes, with no files behind them."""
     from functools import partial
 
@@ -121,7 +121,7 @@ def leaf_evidence(graph, labels=LABELS, counts=(12, 16)):
     train, val = (
         [
             Sample(partial(prepare, leaf(label, number * 1000 + index)), LABELS.index(label), "")
-            for label in labels
+            for label in labels or LABELS
             for index in range(count)
         ]
         for number, count in enumerate(counts)

@@ -5,6 +5,8 @@ import json
 import logging
 import math
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.metadata import version
@@ -28,7 +30,7 @@ from edgeleaf.training.loop import fit
 from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_export.compiler import Compiled, check_stored, compile_model
 from edgeleaf_export.costs import Costs
-from edgeleaf_export.evidence import Evidence, drawn_splits
+from edgeleaf_export.evidence import Evidence, Remember, drawn_splits
 from edgeleaf_export.graph import Graph
 from edgeleaf_export.options import Options
 from edgeleaf_export.packaging import package_files
@@ -183,17 +185,26 @@ def _compile(evidence: Evidence, request: Request, costs: Costs, notes: list[str
     student = student_graph(request.student, len(evidence.labels)) if request.student else None
     photos = fingerprint([View(sample) for sample in (*splits.train, *splits.val)])
     job = (version("edgeleaf"), evidence.fingerprint, photos, options, request.student, request.probe_times)
-    checkpoints = cache_folder("searches") / hashlib.sha256(repr(job).encode()).hexdigest()
-    if checkpoints.exists():
-        log.info("Resuming the search where it stopped")
-    with threadpool_limits(1, "blas"):  # its idle threads spin on the cores that Keras needs
-        compiled = compile_model(
-            evidence, options, Tools(fit, costs, partial(remember, checkpoints)), student
-        )
-    shutil.rmtree(checkpoints, ignore_errors=True)
+    # BLAS's idle threads would spin on the cores that Keras needs.
+    with _checkpoints(repr(job)) as checkpoint, threadpool_limits(1, "blas"):
+        compiled = compile_model(evidence, options, Tools(fit, costs, checkpoint), student)
     if len(compiled.candidates) > 1 and not compiled.pruned:
         notes.append("Nothing smaller was safely within the budget, so the model is not pruned.")
     return compiled
+
+
+@contextmanager
+def _checkpoints(job: str) -> Iterator[Remember]:
+    """They outlast an interruption, and go once the search has an answer, even a missed budget."""
+    folder = cache_folder("searches") / hashlib.sha256(job.encode()).hexdigest()
+    if folder.exists():
+        log.info("Resuming the search where it stopped")
+    try:
+        yield partial(remember, folder)
+    except BudgetError:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _inside(card: Card, student: Backbone | None, compiled: Compiled, reference: Graph) -> str:

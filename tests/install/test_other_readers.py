@@ -63,7 +63,10 @@ def mediapipe(tmp_path_factory):
 
 def assert_same_answers(given, expected):
     given = np.array(given)
-    np.testing.assert_allclose(given, expected, atol=ROUNDING)
+    np.testing.assert_allclose(given[:, :-1], expected[:, :-1], atol=ROUNDING)
+    np.testing.assert_allclose(
+        given[:, -1], expected[:, -1], atol=2 * ROUNDING
+    )  # familiarity is steep at 0.5
     assert np.abs(given - expected).mean() < ROUNDING / 10
 
 
