@@ -37,12 +37,12 @@ class Source:
 def open_source(
     model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, stated: Stated, notes: list[str]
 ) -> Source:
-    if model not in MODELS:
+    if model not in MODELS and photos:
         notes.append(
             "If the model was trained on these validation or test photos, its accuracy here is too high."
         )
-        if not has_card(Path(model)):
-            return Source(*open_own(Path(model), photos, labels, stated, notes))
+    if model not in MODELS and not has_card(Path(model)):
+        return Source(*open_own(Path(model), photos, labels, stated, notes))
     stated.refuse_for(model)
     trained = _trained(model, photos, labels, notes)
     log.info("Importing %s", trained.card.architecture)
