@@ -25,7 +25,7 @@ STEPS = (
     "models",
     "inspect photos",
     "train --model mobilenetv3small --data photos --out model.keras",
-    "export --model model.keras --int8 --prune off --data photos --out package",
+    "export --model model.keras --int8 --prune off --max-drop 20 --data photos --out package",
     "inspect package",
     "predict package photos",
     "evaluate package --data photos",

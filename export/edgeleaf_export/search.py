@@ -48,10 +48,8 @@ RETRY_SHARE, RATIO_SHARE = 1.5, 0.4
 PHOTO_MS = 0.15  # augmenting a photo costs about as much as training a model of this latency on it
 MAX_EPOCHS = 30
 CLASSIFIER_PHOTOS = 1024
-JUNK_CAUGHT, JUNK_SLACK = (
-    0.85,
-    0.1,
-)  # a finalist turns away this share, or nearly the unpruned one
+# A finalist must turn away this share of made-up junk, or nearly as much as the unpruned model does.
+JUNK_CAUGHT, JUNK_SLACK = 0.85, 0.1
 
 
 @dataclass(frozen=True)
