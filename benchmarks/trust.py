@@ -134,7 +134,7 @@ def head_out_of_fold(package: Package, photos: Sequence[Photo]) -> Figures:
     manifest, model = package.manifest, onnx.load_from_string(package.read(REFERENCE + ONNX))
     last_pool = [node for node in model.graph.node if node.op_type == "GlobalAveragePool"][-1]
     run = all_outputs("onnxruntime", [up_to(model, last_pool.output[0])])
-    features = np.concatenate([run(batch) for batch in stream(photos, manifest.reference_input)])[..., 0, 0]
+    features = np.concatenate([run(batch) for batch in stream(photos, manifest.reference_input)])
     truth, parts = np.array([manifest.labels.index(photo.label) for photo in photos]), []
     for rest, held in FOLDS.split(features, truth):
         train, val = train_test_split(rest, test_size=0.125, stratify=truth[rest], random_state=0)
