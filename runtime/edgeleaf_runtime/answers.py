@@ -18,6 +18,7 @@ BETWEEN = "between classes"
 REASONS = (FOREIGN, DARK, BLURRED, BETWEEN)
 
 LINES = 8  # every eighth row and column is enough to judge a photo by
+BLANK = 9  # a mean squared change over four pixels up to this is only grain, or a gradient of light
 CONVINCING = 0.8  # a diseased leaf this sure outweighs any number of healthy ones
 
 
@@ -45,12 +46,10 @@ def brightness(pixels: Pixels) -> int:
 def sharpness(pixels: Pixels) -> float:
     """Along rows, change over one pixel against change over four: 1/16 in a blur, 1 in noise or a blank."""
     rows = pixels[::LINES, :, 1]
-    flat, step = (
-        rows.astype(np.float32, order="F").ravel("F"),
-        len(rows),
-    )  # numpy is quickest in one dimension
+    step, flat = len(rows), rows.astype(np.float32, order="F").ravel("F")  # numpy is quickest in 1-D
     near, far = flat[step:] - flat[:-step], flat[4 * step :] - flat[: -4 * step]
-    return (float(near.dot(near)) + 1) / (float(far.dot(far)) + 1)
+    change = float(far.dot(far))
+    return 1.0 if change <= BLANK * len(far) else (float(near.dot(near)) + 1) / (change + 1)
 
 
 def fault_in(pixels: Pixels, familiarity: float | None, limits: Thresholds | None) -> str | None:

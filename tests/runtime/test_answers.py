@@ -76,3 +76,9 @@ def test_combining_ignores_order_and_leaves_one_photo_alone(seed, kinds):
 def test_which_labels_say_healthy():
     assert all(map(is_healthy, ["Healthy", "Tomato___healthy", "healthyLeaf", "Melon healthy"]))
     assert not any(map(is_healthy, ["rust", "Unhealthy", "not healthy", "non_healthy"]))
+
+
+def test_smooth_blank_paper_does_not_pass_even_if_the_model_finds_it_familiar():
+    shading = np.linspace(200, 250, 128)[:, None] + 2 * np.sin(np.arange(128) / 2.5)
+    paper = np.dstack([shading.astype(np.uint8)] * 3)
+    assert fault_in(paper, 0.9, Thresholds()) == FOREIGN

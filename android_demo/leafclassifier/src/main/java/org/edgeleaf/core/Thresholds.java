@@ -6,6 +6,7 @@ import org.json.JSONObject;
 /** When an answer is unsure: the manifest's limits, and the rules of the package format. */
 final class Thresholds {
     static final double BETWEEN_BELOW = 0.5; // the top class is then less likely than the others together
+    private static final int BLANK = 9; // a mean squared change up to this is only grain, or a gradient
     private static final int LINES = 8; // every eighth row and column is enough to judge a photo by
 
     final double betweenBelow;
@@ -62,11 +63,13 @@ final class Thresholds {
     private static double sharpness(byte[] rgb, int lines, int lineStep, int length, int step) {
         long near = 1;
         long far = 1;
+        long pairs = 0;
         for (int line = 0; line < lines; line += LINES) {
             near += change(rgb, line * lineStep, length - 1, step, step);
             far += change(rgb, line * lineStep, length - 4, step, 4 * step);
+            pairs += Math.max(length - 4, 0);
         }
-        return (double) near / far;
+        return far - 1 <= BLANK * pairs ? 1 : (double) near / far;
     }
 
     private static long change(byte[] rgb, int start, int pairs, int step, int apart) {
