@@ -36,13 +36,9 @@ def read_back(data: bytes) -> Graph:
             node.input[:] = [unrounded.get(name, name) for name in node.input]
             nodes.append(node)
 
-    needed, kept = {source.output[0].name}, []
-    for node in reversed(nodes):
-        if needed.intersection(node.output):
-            needed.update(node.input)
-            kept.append(node)
-    weights = [numpy_helper.from_array(value, name) for name, value in constants.items() if name in needed]
-    body = helper.make_graph(kept[::-1], source.name, source.input, source.output[:1], weights)
+    weights = [numpy_helper.from_array(value, name) for name, value in constants.items()]
+    # The importer reads only the nodes that the first output needs.
+    body = helper.make_graph(nodes, source.name, source.input, source.output[:1], weights)
     return import_onnx(
         helper.make_model(body, opset_imports=model.opset_import, ir_version=model.ir_version)
     ).graph

@@ -9,7 +9,7 @@ import numpy as np
 from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_export.drawn_leaves import draw_leaves
 from edgeleaf_export.graph import Graph
-from edgeleaf_export.running import on_engine
+from edgeleaf_export.running import Runner, on_engine
 from edgeleaf_export.writers.metadata import labels_file, standalone_tflite
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import LABELS, MANIFEST, REFERENCE, Manifest
@@ -31,9 +31,11 @@ def package_files(
 ) -> dict[str, bytes]:
     """Path -> content, for all but the reports."""
     manifest = replace(manifest, minimum_runtimes=MINIMUM_RUNTIMES)
-    files = {LABELS: labels_file(manifest), SAMPLES: _samples(graph, manifest)}
+    first = first_engine(graph)
+    models = {engine: model_files(engine, graph, manifest) for engine in dict.fromkeys([first, *engines])}
+    files = {LABELS: labels_file(manifest), SAMPLES: _samples(on_engine(first, models[first]), manifest)}
     for engine in engines:
-        files |= zip(ENGINES[engine].files, model_files(engine, graph, manifest), strict=True)
+        files |= zip(ENGINES[engine].files, models[engine], strict=True)
     for engine in dict.fromkeys([first_engine(reference), "onnxruntime"]):
         files |= zip(ENGINES[engine].reference_files, WRITERS[engine](reference, False), strict=True)
     hashes = {name: sha256(content) for name, content in sorted(files.items())}
@@ -46,10 +48,9 @@ def model_files(engine: str, graph: Graph, manifest: Manifest) -> list[bytes]:
     return WRITERS[engine](graph, manifest.precision == "float16")
 
 
-def _samples(graph: Graph, manifest: Manifest) -> bytes:
+def _samples(run: Runner, manifest: Manifest) -> bytes:
     """Inputs and expected outputs, for checking a device with no photos. Drawn, so no user's photo leaks."""
     inputs = np.stack([prepare(leaf, manifest.input) for leaf in draw_leaves(4, seed=1)])
-    engine, file = first_engine(graph), io.BytesIO()
-    answers = on_engine(engine, model_files(engine, graph, manifest))(inputs)
-    np.savez_compressed(file, inputs=inputs, probabilities=np.exp(answers))
+    file = io.BytesIO()
+    np.savez_compressed(file, inputs=inputs, probabilities=np.exp(run(inputs)))
     return file.getvalue()

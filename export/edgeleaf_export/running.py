@@ -14,7 +14,7 @@ from edgeleaf_runtime.engines import (
     ENGINES,
     Model,
     import_openvino,
-    onnxruntime_feed,
+    onnxruntime_model,
     onnxruntime_session,
     openvino_model,
 )
@@ -51,8 +51,7 @@ def _spread(runners: Sequence[Runner], photos: Array) -> Array:
 def pooled(graph: Graph, names: Sequence[str]) -> Runner:
     """Gives the named tensors, each averaged over its pixels, side by side: [photos, channels]."""
     session = onnxruntime_session(probe_onnx(graph, names), threads=1)
-    feed = onnxruntime_feed(session)
-    return partial(_spread, [lambda photo: np.concatenate(session.run(None, feed(photo)), 1)[0]] * WORKERS)
+    return side_by_side([onnxruntime_model(session)] * WORKERS)
 
 
 def roughly_pooled(graph: Graph, names: Sequence[str]) -> Runner:
