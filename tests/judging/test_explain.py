@@ -131,7 +131,8 @@ def test_lime_leaves_the_enhancing_to_the_model(explain_graph, spotter, photo, m
     )
     explain_graph(replace(spotter, input=replace(spotter.input, threshold=100)), photo, "lime")
     assert len(seen) == 201
-    assert (seen[0] == seen[1]).all()  # the photo, and LIME's copy with nothing hidden
+    # The photo, and LIME's copy with nothing hidden. Threads take the copies in any order.
+    assert any((seen[0] == copy).all() for copy in seen[1:])
 
 
 def test_the_closed_form_is_the_gradient_for_heads_of_any_shape(spotter):
