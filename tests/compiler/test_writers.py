@@ -12,8 +12,9 @@ from edgeleaf_export.passes.raw_input import read_raw_input
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.running import on_engine, softmax
 from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
+from edgeleaf_export.writers.openvino import write_openvino
 from edgeleaf_export.writers.tflite import write_tflite
-from edgeleaf_runtime.engines import ENGINES, litert_interpreter
+from edgeleaf_runtime.engines import ENGINES, import_openvino, litert_interpreter
 from tiny import dense_net, mobile_net, pixels
 
 PHOTOS = pixels(12)
@@ -72,6 +73,15 @@ def test_the_whole_model_is_one_xnnpack_partition_and_runs_without_it(network):
     plain = Interpreter(model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
     answers = [each.get_signature_runner()(photo=PHOTOS[:1])["probabilities"] for each in (fast, plain)]
     np.testing.assert_allclose(*answers, atol=0.03)
+
+
+@pytest.mark.parametrize("network", [dense_net, mobile_net])
+def test_openvino_runs_the_first_convolution_in_int8(network):
+    core = import_openvino().Core()
+    compiled = core.compile_model(core.read_model(*write_openvino(int8(network()))), "CPU")
+    steps = [op.get_rt_info() for op in compiled.get_runtime_model().get_ordered_ops()]
+    first = next(step for step in steps if step["layerType"].astype(str) == "Convolution")
+    assert first["runtimePrecision"].astype(str) == "u8"
 
 
 def test_a_stored_graph_writes_the_same_file():

@@ -13,15 +13,18 @@ from edgeleaf_runtime.engines import import_onnxruntime
 
 OPSET = 13  # the first with per-channel scales
 IR_VERSION = 7
+PLANES = (0, 3, 1, 2)  # from channels last to channels first
 OUTPUT, SECOND_OUTPUT = "probabilities", "familiarity"
 PLAIN = {"add": "Add", "mul": "Mul", "mean": "GlobalAveragePool"} | {
     op: op.title() for op in ("sigmoid", "tanh", "elu", "erf", "softplus")
 }
 
 
-class _Writer:
-    def __init__(self, graph: Graph, half: bool = False, for_openvino: bool = False) -> None:
-        self.graph, self.half, self.for_openvino = graph, half, for_openvino
+class OnnxWriter:
+    affine_as_conv = True  # in int8
+
+    def __init__(self, graph: Graph, half: bool = False) -> None:
+        self.graph, self.half = graph, half
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self.values: dict[str, str] = {}  # layer -> its output, as float
@@ -52,8 +55,6 @@ class _Writer:
         source = self.graph[name]
         if not int8 and not source.int8:
             return self.values[name]
-        if self.for_openvino and source.int8 and source.op == "concat":
-            return self.values[name]  # already on its grid, and rounding it again can crash OpenVINO
         if name not in self.codes:
             self.codes[name] = self.node("QuantizeLinear", self.values[name], *self.grid(source.quant))
         return self.node("DequantizeLinear", self.codes[name], *self.grid(source.quant))
@@ -69,7 +70,7 @@ class _Writer:
             layer = replace(layer, op="maxpool", kernel=self.graph.shapes[layer.inputs[0]][:2])
         inputs = [self.read(name, layer.int8) for name in layer.inputs]
         window: dict[str, Any] = {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": layer.pads}
-        if layer.is_affine and (not layer.int8 or self.for_openvino):
+        if layer.is_affine and not (layer.int8 and self.affine_as_conv):
             scaled = self.node("Mul", inputs[0], self.weights(layer.weight.reshape(1, -1, 1, 1)))
             value = self.node("Add", scaled, self.weights(layer.bias.reshape(1, -1, 1, 1)))
         elif layer.op in WEIGHTED:
@@ -106,13 +107,13 @@ class _Writer:
         if layer.op == "reshape":
             shape = self.constant([1, height, width, channels], np.int64)
             pixels = self.node("Reshape", self.node("Transpose", value, perm=(0, 2, 3, 1)), shape)
-            return self.node("Transpose", pixels, perm=(0, 3, 1, 2))
+            return self.node("Transpose", pixels, perm=PLANES)
         sizes = self.constant([1, channels, height, width], np.int64)
         return self.node("Resize", value, "", "", sizes, mode="linear" if layer.op == "resize" else "nearest")
 
     def photo(self, layer: Layer) -> None:
-        planes = self.node("Transpose", INPUT, perm=(0, 3, 1, 2))
-        if layer.int8 and not self.for_openvino:  # OpenVINO uses int8 kernels only after a rounding step
+        planes = self.node("Transpose", INPUT, perm=PLANES)
+        if layer.int8:
             self.codes[INPUT] = planes
             return
         value = self.node("Cast", planes, to=TensorProto.FLOAT)
@@ -138,6 +139,15 @@ class _Writer:
             for codes, scale in stored
         ]
 
+    def classifier(self) -> bytes:
+        graph, last = self.graph, self.graph.output.name
+        self.node("Softmax", self.node("Flatten", self.read(last, False)), output=OUTPUT)
+        outputs = {OUTPUT: graph.shapes[last][2]}
+        if graph.familiarity:
+            self.node("Flatten", self.read(graph.familiarity[-1].name, False), output=SECOND_OUTPUT)
+            outputs[SECOND_OUTPUT] = 1
+        return self.finish(outputs)
+
     def finish(self, outputs: dict[str, int]) -> bytes:
         shapes = self.graph.shapes
         sources = [helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [1, *shapes[INPUT]])]
@@ -151,27 +161,17 @@ class _Writer:
         return data
 
 
-def write_onnx(graph: Graph, half: bool = False, for_openvino: bool = False) -> bytes:
+def write_onnx(graph: Graph, half: bool = False) -> bytes:
     """`half` stores float weights as float16."""
-    writer, last = _Writer(graph, half, for_openvino), graph.output.name
-    writer.node("Softmax", writer.node("Flatten", writer.read(last, False)), output=OUTPUT)
-    outputs = {OUTPUT: graph.shapes[last][2]}
-    if graph.familiarity:
-        outputs[
-            writer.node("Flatten", writer.read(graph.familiarity[-1].name, False), output=SECOND_OUTPUT)
-        ] = 1
-    return writer.finish(outputs)
+    return OnnxWriter(graph, half).classifier()
 
 
 def probe_onnx(graph: Graph, names: Sequence[str]) -> bytes:
     """A model whose outputs are the named tensors, each averaged over its pixels."""
-    writer = _Writer(graph)
-    outputs = {
-        writer.node("Flatten", writer.node("GlobalAveragePool", writer.read(name, False))): graph.shapes[
-            name
-        ][2]
-        for name in names
-    }
+    writer, outputs = OnnxWriter(graph), {}
+    for name in names:
+        mean = writer.node("GlobalAveragePool", writer.read(name, False))
+        outputs[writer.node("Flatten", mean)] = graph.shapes[name][2]
     return writer.finish(outputs)
 
 

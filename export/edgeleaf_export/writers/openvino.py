@@ -1,19 +1,60 @@
 """OpenVINO's own format, which it reads from our ONNX graph."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
-from edgeleaf_export.graph import Graph
-from edgeleaf_export.writers.onnx import write_onnx
+import numpy as np
+from onnx import TensorProto
+
+from edgeleaf_export.graph import INPUT, NO_PADS, Graph, Layer, Quant
+from edgeleaf_export.writers.onnx import PLANES, OnnxWriter
 from edgeleaf_runtime.engines import import_openvino
 from edgeleaf_runtime.errors import EdgeleafError
+
+
+class _Writer(OnnxWriter):
+    """The same model, in the forms for which OpenVINO picks its fastest kernels."""
+
+    # It fuses Mul, Add, Relu and the rounding into one loop, which beats its depthwise kernel.
+    affine_as_conv = False
+
+    def __init__(self, graph: Graph, half: bool) -> None:
+        (first, *others), photo = graph.users[INPUT], graph[INPUT]
+        self.stem = first if photo.int8 and first.int8 and first.op == "conv" and not others else None
+        super().__init__(graph, half)
+
+    def read(self, name: str, int8: bool) -> str:
+        source = self.graph[name]
+        # Already on its grid, and rounding a concatenation again can crash OpenVINO.
+        if (source.int8 and source.op == "concat") or (self.stem and name == INPUT):
+            return self.values[name]
+        return super().read(name, int8)
+
+    def photo(self, layer: Layer) -> None:
+        if not self.stem:  # it uses int8 kernels only after a rounding step, so it is given no bytes
+            super().photo(replace(layer, int8=False))
+            return
+        # The first convolution is int8 only if it has no padding, and the rounding precedes the transpose.
+        pixels, (top, left, bottom, right) = INPUT, self.stem.pads
+        if self.stem.pads != NO_PADS:
+            pads = self.constant([0, top, left, 0, 0, bottom, right, 0], np.int64)
+            pixels = self.node("Pad", pixels, pads, self.constant(layer.offset, np.uint8))
+        grid = self.grid(Quant(1.0, -128))
+        codes = self.node("QuantizeLinear", self.node("Cast", pixels, to=TensorProto.FLOAT), *grid)
+        self.values[INPUT] = self.node("Transpose", self.node("DequantizeLinear", codes, *grid), perm=PLANES)
+
+    def write(self, layer: Layer) -> None:
+        if layer is self.stem:
+            bias = layer.bias - self.graph[INPUT].offset * layer.weight.sum((1, 2, 3), np.float64)
+            layer = replace(layer, pads=NO_PADS, bias=bias)
+        super().write(layer)
 
 
 def write_openvino(graph: Graph, half: bool = False) -> tuple[bytes, bytes]:
     """model.xml and model.bin."""
     openvino = import_openvino()
-    # OpenVINO fuses Mul, Add, Relu and the rounding into one loop, which beats its depthwise kernel.
-    model = openvino.Core().read_model(write_onnx(graph, half, for_openvino=True))
+    model = openvino.Core().read_model(_Writer(graph, half).classifier())
     with tempfile.TemporaryDirectory() as folder:
         xml = Path(folder) / "model.xml"
         try:
