@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --editable
+# uv installs no bytecode. Unless Python may write it, every import of TensorFlow compiles it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint peers constraints
 
