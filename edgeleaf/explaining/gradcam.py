@@ -1,12 +1,18 @@
 """Grad-CAM++ (Chattopadhay et al., 2018) at the last feature maps of a graph."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from edgeleaf.framework import start_keras
-from edgeleaf_export.graph import INPUT, Array, Graph, Layer
+from edgeleaf_export.graph import INPUT, MEASURES, Array, Graph, Layer
 from edgeleaf_export.running import pooled
+from edgeleaf_export.writers.onnx import probe_onnx
+from edgeleaf_runtime.engines import onnxruntime_session
+from edgeleaf_runtime.manifest import Resize
+
+NUDGE = 0.05  # of a typical feature: well above float32's rounding, and too small to meet many ReLUs' corners
 
 
 def grad_cam(graph: Graph, pixels: Array, label: int) -> list[Array]:
@@ -16,9 +22,8 @@ def grad_cam(graph: Graph, pixels: Array, label: int) -> list[Array]:
     # Softmax ignores what all logits share, so the class is set against their mean.
     classes = graph.shapes[graph.output.name][2]
     contrast = (np.arange(classes) == label) - 1 / classes
-    if [layer.op for layer in head] == ["mean", "conv"] and not any(layer.activation for layer in head):
-        height, width, _ = shape = graph.shapes[maps[0]]
-        gradients = [np.broadcast_to(contrast @ head[1].weight[:, 0, 0] / (height * width), shape)]
+    if [layer.op for layer in head if values.keys() & layer.inputs] == ["mean"]:
+        gradients = [_through_mean(graph, head, values[maps[0]], contrast)]
     else:
         gradients = _gradients(head, maps, values, contrast)
     return [_weighted(values[name], gradient) for name, gradient in zip(maps, gradients, strict=True)]
@@ -54,6 +59,22 @@ def _tensors(graph: Graph, names: Sequence[str], pixels: Array) -> dict[str, Arr
     joined = pooled(Graph(graph.input, (*graph.layers, *flat)), [each.name for each in flat])(pixels[None])[0]
     parts = np.split(joined, np.cumsum(sizes)[:-1])
     return {name: part.reshape(graph.shapes[name]) for name, part in zip(names, parts, strict=True)}
+
+
+def _through_mean(graph: Graph, head: Sequence[Layer], values: Array, contrast: Array) -> Array:
+    """The usual head reads only the map's mean. Nudging that is far quicker than starting TensorFlow."""
+    (mean, *rest), centre = head, values.mean((0, 1))
+    vector = Layer(MEASURES, "measures", (INPUT,), shape=(1, 1, len(centre)))  # the way to feed in floats
+    alone = Graph(Resize(1, 1), (graph[INPUT], vector, replace(mean, inputs=(MEASURES,)), *rest))
+    session = onnxruntime_session(probe_onnx(alone, [alone.output.name]), threads=1)
+
+    def score(features: Array) -> float:
+        feed = {INPUT: np.zeros((1, 1, 1, 3), np.uint8), MEASURES: features[None]}
+        return float(session.run(None, feed)[0][0] @ contrast)
+
+    step = NUDGE * float(np.abs(centre).mean()) or NUDGE
+    rises = [score(centre + each) - score(centre - each) for each in step * np.eye(len(centre), dtype="f")]
+    return np.broadcast_to(np.array(rises) / (2 * step * values[..., 0].size), values.shape)
 
 
 def _gradients(

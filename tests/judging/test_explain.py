@@ -135,19 +135,18 @@ def test_lime_leaves_the_enhancing_to_the_model(explain_graph, spotter, photo, m
     assert any((seen[0] == copy).all() for copy in seen[1:])
 
 
-def test_the_closed_form_is_the_gradient_for_heads_of_any_shape(spotter):
-    *body, mean, dense = spotter.layers
-    shape, given = spotter.shapes[body[-1].name], scene(500, SPOT, DECOY)
-    (expected,) = grad_cam(spotter, given, 1)
-    idle = affine("idle", mean.name, np.ones(64), np.zeros(64))
-    flat = Layer("flat", "reshape", mean.inputs, shape=(1, 1, int(np.prod(shape))))
-    spread = np.tile(dense.weight, shape[0] * shape[1]) / (shape[0] * shape[1])
-    for head in (
-        [mean, idle, replace(dense, inputs=("idle",))],
-        [flat, replace(dense, inputs=("flat",), weight=spread)],
-    ):
-        (found,) = grad_cam(spotter.with_layers([*body, *head]), given, 1)
-        np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-4)
+@pytest.mark.parametrize("seed", range(3))
+def test_nudging_a_pooled_head_gives_the_true_gradient(seed):
+    net = Builder(seed)
+    hidden = net.conv(net.add("mean", net.conv("norm", 24, 3, 2, "relu")), 16)
+    net.conv(net.add("hardswish", hidden), 3)
+    graph, given = Graph(dense_net().input, tuple(net.layers)), pixels(1)[0]
+    *body, mean, first, curve, last = graph.layers
+    flat = Layer("flat", "reshape", mean.inputs, shape=(1, 1, 16 * 16 * 24))  # the same head, with no mean
+    spread = replace(first, inputs=("flat",), weight=np.tile(first.weight, 16 * 16) / (16 * 16))
+    (expected,) = grad_cam(graph.with_layers([*body, flat, spread, curve, last]), given, 1)
+    assert expected.any()
+    np.testing.assert_allclose(grad_cam(graph, given, 1)[0], expected, rtol=0.01)
 
 
 def test_every_pooled_scale_gets_a_map():
