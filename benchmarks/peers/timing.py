@@ -12,10 +12,10 @@ from benchmarks.peers.cases import AVX2, Case
 from benchmarks.peers.isa import held_to_avx2
 from benchmarks.peers.work import Record, Work, pixels, read, write
 from edgeleaf_runtime.measuring import machine
-from edgeleaf_runtime.measuring.job import Protocol
+from edgeleaf_runtime.measuring.job import SETTLE_SECONDS, Protocol
 from edgeleaf_runtime.measuring.timing import time_in_turn
 
-PROTOCOL = Protocol(threads=1)
+PROTOCOL = Protocol(threads=1, settle_seconds=SETTLE_SECONDS)
 TOOLS = ("edgeleaf", "keras", "nncf", "tensorflow", "tensorflow-model-optimization", "tf-keras", "tf2onnx")
 
 

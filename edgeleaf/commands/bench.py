@@ -14,7 +14,7 @@ from edgeleaf.commands.paths import StrPath, path_list
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import MANIFEST
-from edgeleaf_runtime.measuring.job import Protocol
+from edgeleaf_runtime.measuring.job import SETTLE_SECONDS, Protocol
 from edgeleaf_runtime.package import Package
 
 PACKAGES = Path("packages")
@@ -66,7 +66,8 @@ def bench(
             threads=threads,
             runs=runs,
             seconds=seconds,
-            throughput_seconds=min(1, seconds / 3),
+            throughput_seconds=min(1, seconds / 10),
+            settle_seconds=SETTLE_SECONDS,
             sustained_seconds=60 * sustained,
         )
         outcomes = list(

@@ -14,10 +14,11 @@ from edgeleaf_export.statistics import paired_drop
 from edgeleaf_export.views import View, balanced, over
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.measuring.candidate import noise
-from edgeleaf_runtime.measuring.job import Protocol
+from edgeleaf_runtime.measuring.job import SETTLE_SECONDS, Protocol
 from edgeleaf_runtime.measuring.timing import time_in_turn
 
-GLANCE = Protocol(warmup_runs=2, turn_runs=4, runs=12, seconds=0.0)  # edgeleaf bench times properly
+# edgeleaf bench times properly.
+GLANCE = Protocol(warmup_runs=2, turn_runs=4, runs=12, seconds=0.0, settle_seconds=SETTLE_SECONDS)
 STAGE_PHOTOS = 256
 
 

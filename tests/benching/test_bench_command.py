@@ -48,6 +48,17 @@ def test_models_take_turns_and_keep_every_sample():
     assert list(map(len, samples)) == [4, 4]
 
 
+def test_a_turn_is_timed_only_once_the_model_has_settled(monkeypatch):
+    clock, costs = [0], iter([9, 7, 5, 2, 2])  # seconds, falling as the caches fill
+
+    def call():
+        clock[0] += next(costs)
+
+    monkeypatch.setattr("edgeleaf_runtime.measuring.timing.perf_counter", lambda: clock[0])
+    protocol = Protocol(warmup_runs=0, turn_runs=2, runs=2, seconds=0, settle_seconds=20)
+    assert time_in_turn([call], protocol) == [[2000, 2000]]
+
+
 def test_field_photos_are_scored_beside_the_first_set(tiny_package, tiny_photos, tmp_path):
     field = write_photos(tmp_path / "field", counts=(2, 1, 1))
     (field / "train/rust").rename(tmp_path / "rust")

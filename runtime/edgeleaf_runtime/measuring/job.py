@@ -6,6 +6,8 @@ import json
 from dataclasses import asdict, dataclass
 
 JOB = "job.json"
+# After a large model's turn, a small one takes about ten runs to win back the processor's caches.
+SETTLE_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -13,7 +15,7 @@ class Protocol:
     """How every device times a reference beside a package, one engine at a time.
 
     1. Load both on `threads` threads, and run each `warmup_runs` times on fixed random pixels.
-    2. They take turns. A turn is one untimed run, which refills the caches, then `turn_runs` timed ones.
+    2. They take turns: untimed runs for `settle_seconds`, at least one, then `turn_runs` timed ones.
        Stop after the round in which each has `runs` samples and `seconds` have passed. No sample is dropped.
     3. Each answers the job's samples (the package only) and photos, timing decode, resize and inference.
     4. Each runs for `throughput_seconds` on 1, 2, 4... threads, up to the device's cores.
@@ -25,9 +27,10 @@ class Protocol:
     turn_runs: int = 10
     runs: int = 200
     seconds: float = 3.0
-    throughput_seconds: float = 1.0
+    throughput_seconds: float = 0.3
     sustained_seconds: float = 0.0
     window_seconds: float = 5.0
+    settle_seconds: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def time_in_turn(calls: Sequence[Call], protocol: Protocol) -> list[list[float]]
     end = perf_counter() + protocol.seconds
     while calls and (len(samples[0]) < protocol.runs or perf_counter() < end):
         for call, own in zip(calls, samples):
-            call()
+            run_for(call, protocol.settle_seconds)
             own.extend(milliseconds(call) for _ in range(protocol.turn_runs))
     return samples
 

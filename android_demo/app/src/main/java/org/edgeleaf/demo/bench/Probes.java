@@ -22,6 +22,7 @@ final class Probes {
         brief.turnRuns = 5;
         brief.runs = 20;
         brief.seconds = 1;
+        brief.settleSeconds = 0;
         List<Probe> probes = new ArrayList<>();
         for (Iterator<String> names = job.probes.keys(); names.hasNext(); ) {
             String name = names.next();

@@ -10,9 +10,10 @@ final class Protocol {
     int turnRuns = 10;
     int runs = 200;
     double seconds = 3;
-    double throughputSeconds = 1;
+    double throughputSeconds = 0.3;
     double sustainedSeconds;
     double windowSeconds = 5;
+    double settleSeconds = 0.02;
 
     static Protocol from(JSONObject json) throws JSONException {
         Protocol protocol = new Protocol();
@@ -24,6 +25,7 @@ final class Protocol {
         protocol.throughputSeconds = json.getDouble("throughput_seconds");
         protocol.sustainedSeconds = json.getDouble("sustained_seconds");
         protocol.windowSeconds = json.getDouble("window_seconds");
+        protocol.settleSeconds = json.getDouble("settle_seconds");
         return protocol;
     }
 }

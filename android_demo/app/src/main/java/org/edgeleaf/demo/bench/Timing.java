@@ -37,7 +37,7 @@ final class Timing {
                 && (samples.get(0).length() < protocol.runs || millisecondsSince(start) < protocol.seconds * 1000)) {
             for (int i = 0; i < calls.size(); i++) {
                 progress.at(step);
-                calls.get(i).run();
+                runFor(calls.get(i), protocol.settleSeconds, "runs");
                 for (int run = 0; run < protocol.turnRuns; run++) {
                     samples.get(i).put(milliseconds(calls.get(i)));
                 }
