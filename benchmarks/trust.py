@@ -27,7 +27,7 @@ from edgeleaf.files import whole_file
 from edgeleaf.photos import Photo, PhotoSet, find_photos, open_photos, stream
 from edgeleaf.training.solving import solve_softmax
 from edgeleaf_export.graph import Array
-from edgeleaf_export.running import softmax
+from edgeleaf_export.statistics import softmax
 from edgeleaf_export.trust.calibration import calibration_error, fit_temperature
 from edgeleaf_export.trust.junk import blank_frames
 from edgeleaf_export.trust.scoring import all_outputs, trust_in

@@ -54,7 +54,8 @@ def _score(row: Row, split: str, path: Path) -> Record:
     start_keras()
     from edgeleaf.exporting.source import graph_of
     from edgeleaf.models.trained import Trained
-    from edgeleaf_export.running import pooled, softmax
+    from edgeleaf_export.running import pooled
+    from edgeleaf_export.statistics import softmax
 
     photos, trained = open_photos(row.data), Trained.load(path)
     if split == RANDOM:

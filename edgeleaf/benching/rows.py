@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import f1_score
 
 from edgeleaf.benching.results import DeviceResult, Row
 from edgeleaf.benching.staging import Samples
+from edgeleaf.evaluating.metrics import scores
+from edgeleaf_export.graph import Array
 from edgeleaf_export.statistics import paired_drop
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.measuring.measurements import Measurements, ModelRun, Reading, Role
@@ -70,7 +71,7 @@ def rows(
         row.size_mb = sizes.get(run.role)
         _add_times(row, run)
         if scored:
-            _add_accuracy(row, answers(run), truth, result.labels)
+            _add_accuracy(row, np.array([run.probabilities[index] for index in scored]), truth, result.labels)
         if field:
             row.field_accuracy = _percent(answers(run, field) == field_truth)
         if samples and run.sample_probabilities:
@@ -112,11 +113,10 @@ def _add_times(row: Row, run: ModelRun) -> None:
         row.sustained_slowdown = (last.seconds * first.runs) / (first.seconds * max(last.runs, 1))
 
 
-def _add_accuracy(row: Row, answers: NDArray[np.intp], truth: NDArray[np.intp], labels: list[str]) -> None:
-    present = np.unique(truth)  # a class without photos has no recall, and must not count as a zero
-    row.accuracy = _percent(answers == truth)
-    row.macro_f1 = 100 * float(f1_score(truth, answers, labels=present, average="macro", zero_division=0))
-    row.recall = {labels[index]: _percent(answers[truth == index] == index) for index in present}
+def _add_accuracy(row: Row, probabilities: Array, truth: Array, labels: list[str]) -> None:
+    found = scores(truth, probabilities, labels)
+    row.accuracy, row.macro_f1 = found.accuracy, found.macro.f1
+    row.recall = {label: each.recall for label, each in found.classes.items() if each.recall is not None}
 
 
 def _percent(flags: NDArray[np.bool_]) -> float:

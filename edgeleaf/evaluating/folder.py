@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from edgeleaf.benching.formats.spreadsheet import inert
+from edgeleaf.cells import inert
 from edgeleaf.evaluating import tables
 from edgeleaf.evaluating.pictures import pictures
 from edgeleaf.evaluating.results import Evaluation

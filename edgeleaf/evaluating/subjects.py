@@ -90,7 +90,8 @@ def model_subject(
 
 
 def graph_subject(graph: Graph, labels: tuple[str, ...], provenance: Mapping[str, Any]) -> Subject:
-    from edgeleaf_export.running import pooled, softmax
+    from edgeleaf_export.running import pooled
+    from edgeleaf_export.statistics import softmax
 
     run = pooled(graph, [graph.output.name])
 

@@ -49,7 +49,8 @@ def make_report(
             found = predictions(engine, own, manifest, views)
             columns = np.array([truth[name], expected[name], [each.label for each in found]], object)
             scores[name] = score(*columns)
-            trust.setdefault(name, trust_in(found, truth[name].tolist()))
+            if name not in trust:
+                trust[name] = trust_in(found, truth[name].tolist())
             if name == "test" and not classes:
                 classes = {
                     label: score(*columns[:, mine])

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from edgeleaf_export.graph import Array
-from edgeleaf_export.running import softmax
+from edgeleaf_export.statistics import softmax
 
 MET = "met"
 LIKELY_MET = "likely met: too few photos to prove it"

@@ -10,7 +10,7 @@ from edgeleaf_export.evidence import Evidence
 from edgeleaf_export.gate import CLEAN
 from edgeleaf_export.graph import Array
 from edgeleaf_export.recovery import Batches
-from edgeleaf_export.running import softmax
+from edgeleaf_export.statistics import softmax
 from edgeleaf_export.views import AUGMENTED, View, balanced
 from edgeleaf_runtime.manifest import Resize
 

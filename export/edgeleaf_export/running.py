@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-import scipy.special
 
 from edgeleaf_export.graph import Array, Graph
 from edgeleaf_export.writers.onnx import probe_onnx
@@ -22,11 +21,6 @@ from edgeleaf_runtime.parallel import usable_cores
 
 WORKERS = min(usable_cores(), 8)
 Runner = Callable[[Array], Array]
-
-
-def softmax(values: Array) -> Array:
-    result: Array = scipy.special.softmax(values, axis=-1)
-    return result
 
 
 def _spread(runners: Sequence[Runner], photos: Array) -> Array:

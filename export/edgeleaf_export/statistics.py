@@ -1,9 +1,12 @@
-"""The counted accuracy drop and its interval."""
+"""Probabilities, and the counted accuracy drop with its interval."""
 
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # loads scipy.special only when it is used
 from numpy.typing import ArrayLike
+
+from edgeleaf_export.graph import Array
 
 Z95 = 1.96
 
@@ -15,6 +18,11 @@ class Drop:
     points: float
     low: float
     high: float
+
+
+def softmax(logits: Array) -> Array:
+    result: Array = scipy.special.softmax(logits, axis=-1)
+    return result
 
 
 def paired_drop(reference_right: ArrayLike, right: ArrayLike) -> Drop:

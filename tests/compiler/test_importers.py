@@ -4,7 +4,8 @@ import pytest
 from keras import layers
 
 from edgeleaf_export.importers import keras as importer
-from edgeleaf_export.running import logits, softmax
+from edgeleaf_export.running import logits
+from edgeleaf_export.statistics import softmax
 from edgeleaf_runtime import InputError
 from tiny import SIDE, pixels
 

@@ -24,7 +24,8 @@ from edgeleaf_export.pruning.trunks import cuts, fit_classifier, smaller_inputs,
 from edgeleaf_export.pruning.widths import choose_channels
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.recovery import Trainable
-from edgeleaf_export.running import logits, on_engine, pooled, softmax
+from edgeleaf_export.running import logits, on_engine, pooled
+from edgeleaf_export.statistics import softmax
 from edgeleaf_export.writers.tflite import beyond_tflite, write_tflite
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.engines import litert_interpreter, onnxruntime_session

@@ -11,7 +11,8 @@ from edgeleaf_export.lockstep import respond, with_mean_of
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.quantization.ranges import best_grid
 from edgeleaf_export.quantization.weights import quantize_weights
-from edgeleaf_export.running import logits, on_engine, softmax
+from edgeleaf_export.running import logits, on_engine
+from edgeleaf_export.statistics import softmax
 from edgeleaf_export.writers.tflite import write_tflite
 from tiny import Builder, dense_net, pixels
 

@@ -10,7 +10,8 @@ from edgeleaf_export.passes.equalize import equalize
 from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
 from edgeleaf_export.passes.raw_input import read_raw_input
 from edgeleaf_export.quantization.quantize import quantize
-from edgeleaf_export.running import on_engine, softmax
+from edgeleaf_export.running import on_engine
+from edgeleaf_export.statistics import softmax
 from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
 from edgeleaf_export.writers.openvino import write_openvino
 from edgeleaf_export.writers.tflite import write_tflite

@@ -12,7 +12,7 @@ from edgeleaf.dadensenet import features, network, train_dadensenet, training
 from edgeleaf.models.pretrained import Pretrained
 from edgeleaf.models.trained import Trained
 from edgeleaf.photos import open_photos, stream
-from edgeleaf_export.running import softmax
+from edgeleaf_export.statistics import softmax
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.handmade import measures

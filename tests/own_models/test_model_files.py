@@ -31,8 +31,9 @@ from edgeleaf_export.importers.files import load_network
 from edgeleaf_export.options import Options
 from edgeleaf_export.passes.scaling import with_scaling
 from edgeleaf_export.passes.simplify import simplify
-from edgeleaf_export.running import logits, on_engine, softmax
+from edgeleaf_export.running import logits, on_engine
 from edgeleaf_export.search import Tools
+from edgeleaf_export.statistics import softmax
 from edgeleaf_export.views import Sample, Splits
 from edgeleaf_runtime import EdgeleafError, InputError
 from edgeleaf_runtime.photo import prepare

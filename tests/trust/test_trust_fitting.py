@@ -8,7 +8,8 @@ from edgeleaf_export.candidates import WRITERS
 from edgeleaf_export.drawn_leaves import draw_leaves
 from edgeleaf_export.passes.equalize import equalize
 from edgeleaf_export.quantization.quantize import quantize
-from edgeleaf_export.running import logits, softmax
+from edgeleaf_export.running import logits
+from edgeleaf_export.statistics import softmax
 from edgeleaf_export.trust import fit_trust, junk_caught
 from edgeleaf_export.trust.calibration import calibration_error, fit_temperature, with_temperature
 from edgeleaf_export.trust.familiarity import carried

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from edgeleaf.benching.results import BenchResult, DeviceResult
 from edgeleaf.benching.tables import named
+from edgeleaf.cells import inert
 
 
 def render(result: BenchResult) -> str:
@@ -38,10 +39,3 @@ def _lines(name: str, device: DeviceResult) -> list[dict[str, object]]:
         }
         lines.append(line)
     return lines
-
-
-def inert(value: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula."""
-    return (
-        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-    )

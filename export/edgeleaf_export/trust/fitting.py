@@ -7,7 +7,8 @@ import numpy as np
 from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_export.evidence import Evidence
 from edgeleaf_export.graph import Array, Graph
-from edgeleaf_export.running import Runner, softmax
+from edgeleaf_export.running import Runner
+from edgeleaf_export.statistics import softmax
 from edgeleaf_export.trust.calibration import fit_temperature, with_temperature
 from edgeleaf_export.trust.familiarity import Branch, distance_branch, features_of, finished
 from edgeleaf_export.trust.junk import make_junk
