@@ -20,7 +20,11 @@ from edgeleaf_runtime.manifest import ONNX, REFERENCE
 from edgeleaf_runtime.measuring.timing import time_in_turn
 from edgeleaf_runtime.package import Package
 
-MODELS = {"ResNet-18": "resnet18.a1_in1k", "MobileNetV3-Small": "mobilenetv3_small_100.lamb_in1k"}
+MODELS = {
+    "ResNet-18": "resnet18.a1_in1k",
+    "MobileNetV3-Small": "mobilenetv3_small_100.lamb_in1k",
+    "EfficientNet-B0": "efficientnet_b0.ra_in1k",
+}
 EXPORTS = {"edgeleaf --prune off": "off", "edgeleaf": "auto"}
 WORK, RESULTS = Path("build/own_models"), Path("benchmarks/results/own_models.json")
 PAGE = Path("docs/benchmarks.md")
