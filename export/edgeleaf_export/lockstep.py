@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 from keras import ops
 
 from edgeleaf_export.forward import Tensor, Walk, padded
@@ -63,6 +64,24 @@ def with_mean_of(wanted: Array, layer: Layer, windows: Array, within: Any = (-np
     counts = (wanted + given > 2 * within[0]) & (wanted + given < 2 * within[1])
     shift = ((wanted - given) * counts).sum(0, np.float64) / np.maximum(counts.sum(0), min(16, len(wanted)))
     return replace(layer, bias=(layer.bias + shift).astype(np.float32))
+
+
+def refitted(wanted: Array, layer: Layer, windows: Array, caution: float = 1.0) -> Layer:
+    """The convolution, with its error from `wanted` on these windows fitted by ridge regression.
+
+    Fitting the error pulls towards the old weights where the photos say little, and `caution` times as hard.
+    """
+    rows, error = windows.reshape(len(windows), -1), wanted - respond(layer, windows)
+    mean = rows.mean(0)
+    centred = rows - mean
+    gram = centred.T @ centred
+    variance = gram.diagonal() / len(rows)
+    penalty = caution * (0.1 * rows.shape[1] + 0.002 * len(rows))  # in rows' worth of an input's own variance
+    gram[np.diag_indices_from(gram)] += penalty * (variance + 0.05 * variance.mean()) + 1e-6
+    factor = scipy.linalg.cho_factor(gram, check_finite=False)
+    change = scipy.linalg.cho_solve(factor, centred.T @ error, check_finite=False).T.astype(np.float32)
+    weight = layer.weight + change.reshape(layer.weight.shape)
+    return replace(layer, weight=weight, bias=layer.bias + (error.mean(0) - change @ mean))
 
 
 def _windows(layer: Layer, values: Tensor, places: tuple[Array, ...]) -> Array:

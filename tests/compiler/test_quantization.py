@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from random_graphs import QUICK
 
+from edgeleaf_export.forward import activations
 from edgeleaf_export.graph import Layer, Quant
 from edgeleaf_export.lockstep import respond, with_mean_of
+from edgeleaf_export.passes.equalize import equalize
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.quantization.ranges import best_grid
 from edgeleaf_export.quantization.weights import quantize_weights
@@ -73,3 +75,26 @@ def test_concatenated_tensors_share_one_grid():
     joins = [layer for layer in graph.layers if layer.op == "concat"]
     assert len(joins) == 4
     assert all(graph[name].quant == layer.quant for layer in joins for name in layer.inputs)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_later_layers_make_up_for_a_gate_that_is_nearly_shut(seed, monkeypatch):
+    net = Builder(seed)
+    x = net.conv("norm", 32, 3, 2, "relu")
+    opening = net.conv(net.add("mean", x), 32)
+    graph = net.finish(net.conv(net.add("mul", x, net.add("sigmoid", opening)), 32, activation="relu"))
+    shut = replace(graph[opening], weight=graph[opening].weight / 50, bias=graph[opening].bias - 5)
+    photos, unseen = np.split(pixels(48), 2)
+    graph = equalize(graph.replacing({opening: shut}), photos)
+    gated = graph.layers[-3].name
+
+    def error():
+        found, wanted = (
+            next(values for layer, values in activations(each, unseen, len(unseen)) if layer.name == gated)
+            for each in (quantize(graph, photos), graph)
+        )
+        return np.square(found - wanted).mean()
+
+    with_refit = error()
+    monkeypatch.setattr("edgeleaf_export.quantization.quantize.CAUTION", 1e9)
+    assert with_refit < 0.7 * error()

@@ -4,10 +4,12 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from edgeleaf_export.graph import BOUNDS, FUNCTIONS, WEIGHTED, Array, Graph, Layer, Quant
-from edgeleaf_export.lockstep import fit_in_lockstep, with_mean_of
+from edgeleaf_export.lockstep import fit_in_lockstep, refitted, with_mean_of
 from edgeleaf_export.passes.gates import telling_range
 from edgeleaf_export.quantization.ranges import SIGMOID_GRID, choose_grids
 from edgeleaf_export.quantization.weights import quantize_weights
+
+CAUTION = 12.0  # int8 errors are far smaller than pruning's, so more of what a refit sees is noise
 
 
 def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Collection[str] = ()) -> Graph:
@@ -22,7 +24,12 @@ def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Col
         for layer in graph.layers
     )
 
+    # A rounded gate scales its channels wrongly, which the next layers can undo. Other errors are noise.
+    gated = any(layer.op == "mul" for layer in graph.layers)
+
     def fit(layer: Layer, windows: Array, wanted: Array) -> Layer:
+        if gated and layer.op == "conv" and layer.weight.all():  # zeroed weights stay so
+            layer = refitted(wanted, layer, windows, CAUTION)
         if not layer.int8:
             return layer
         rounded = quantize_weights(layer, windows, grids[layer.inputs[0]])
