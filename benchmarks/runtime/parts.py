@@ -1,14 +1,6 @@
-"""The runtime beside the usual hand-written code, on the same model.
+"""Each measurement, given a package and the folder of test photos."""
 
-python benchmarks/runtime.py PACKAGE... --data PHOTOS --originals FOLDER
-
-PHOTOS are labelled photos of the packages' classes. FOLDER holds camera JPEGs of 12 megapixels or more.
-Each part that has been measured replaces its figures in benchmarks/results/runtime.json.
-"""
-
-import argparse
 import io
-import json
 import os
 import statistics
 import subprocess
@@ -26,7 +18,6 @@ from PIL import Image, ImageOps, JpegImagePlugin
 
 import edgeleaf
 from edgeleaf.benching.scoring_photos import choose_photos
-from edgeleaf.files import whole_file
 from edgeleaf.photos import find_photos
 from edgeleaf_runtime import Classifier, engines
 from edgeleaf_runtime.measuring import machine
@@ -34,7 +25,7 @@ from edgeleaf_runtime.measuring.candidate import noise
 from edgeleaf_runtime.measuring.job import Protocol
 from edgeleaf_runtime.measuring.timing import milliseconds, time_in_turn
 
-RESULTS = Path(__file__).parent / "results" / "runtime.json"
+FOLDER_PHOTOS = 10_000
 TWELVE_MEGAPIXELS = (3000, 4000)
 Figures = dict[str, Any]
 
@@ -74,11 +65,11 @@ def medians(*calls: Callable[[], object], runs: int) -> list[float]:
     return [statistics.median(samples) for samples in time_in_turn(calls, protocol)]
 
 
-def large_photo(package: Path, options: argparse.Namespace) -> Figures:
+def large_photo(package: Path, data: Path) -> Figures:
     """A 12 MP crop of each camera original, saved with the camera's own quantization tables."""
     classifier, plain, figures = Classifier(package, "litert"), usual(package), {}
     with tempfile.TemporaryDirectory() as folder:
-        for original in find_photos(options.originals):
+        for original in find_photos(data / "fullsize"):
             image, path = Image.open(original), Path(folder, original.name)
             sampling = JpegImagePlugin.get_sampling(image)
             image.crop((0, 0, *TWELVE_MEGAPIXELS)).save(
@@ -95,10 +86,10 @@ def large_photo(package: Path, options: argparse.Namespace) -> Figures:
     return figures
 
 
-def large_photo_accuracy(package: Path, options: argparse.Namespace) -> Figures:
+def large_photo_accuracy(package: Path, data: Path) -> Figures:
     """No labelled camera originals are at hand, so the test photos are enlarged to 12 MP JPEGs."""
     classifier, plain = Classifier(package, "litert"), usual(package)
-    scoring = choose_photos(options.data, classifier.package.manifest, 272)  # each takes 0.3 s
+    scoring = choose_photos(data / "mango", classifier.package.manifest, 272)  # each takes 0.3 s
     answers = []
     for photo in scoring.photos:
         file = io.BytesIO()
@@ -114,7 +105,7 @@ def large_photo_accuracy(package: Path, options: argparse.Namespace) -> Figures:
     }
 
 
-def overhead(package: Path, _options: argparse.Namespace) -> Figures:
+def overhead(package: Path, _data: Path) -> Figures:
     """The time of predict() on a ready array, less the time inside the engine's own call during it."""
     inner = {
         "litert": (engines.import_litert().Interpreter, "invoke"),
@@ -148,9 +139,9 @@ def peak_mb(script: str, *arguments: object) -> float:
     return int(machine.find(r"^VmHWM:\s*(\d+)", status)) * 1024 / 1e6
 
 
-def start(package: Path, options: argparse.Namespace) -> Figures:
+def start(package: Path, data: Path) -> Figures:
     """A whole process, from Python's own start to its exit, once earlier runs have cached its bytecode."""
-    call = partial(peak_mb, START, package, find_photos(options.data)[0])
+    call = partial(peak_mb, START, package, find_photos(data / "mango")[0])
     return {"seconds": medians(call, runs=10)[0] / 1000, "peak_mb": call()}
 
 
@@ -173,7 +164,7 @@ def undisturbed(answers: Callable[[], Iterable[object]]) -> float:
             time.sleep(0.5)
 
 
-def folder(package: Path, options: argparse.Namespace) -> Figures:
+def folder(package: Path, data: Path) -> Figures:
     classifier, plain = Classifier(package, "litert"), usual(package)
     ways: dict[str, Callable[[list[Path]], Iterable[object]]] = {
         "usual_loop_s": lambda paths: map(plain, paths),
@@ -182,8 +173,8 @@ def folder(package: Path, options: argparse.Namespace) -> Figures:
     }
     figures = dict.fromkeys(ways, 0.0)
     with tempfile.TemporaryDirectory() as home:
-        paths = [Path(home, f"{number}.jpg") for number in range(options.photos)]
-        for path, source in zip(paths, islice(cycle(find_photos(options.data)), len(paths)), strict=True):
+        paths = [Path(home, f"{number}.jpg") for number in range(FOLDER_PHOTOS)]
+        for path, source in zip(paths, islice(cycle(find_photos(data / "mango")), len(paths)), strict=True):
             path.write_bytes(source.read_bytes())
         for first in range(0, len(paths), 1000):  # in turn, so that heat weighs on all alike
             for name, way in ways.items():
@@ -193,7 +184,7 @@ def folder(package: Path, options: argparse.Namespace) -> Figures:
     return {"photos": len(paths), **figures, "speed_up": speed_up, **peaks}
 
 
-def repeatability(package: Path, _options: argparse.Namespace) -> Figures:
+def repeatability(package: Path, _data: Path) -> Figures:
     """Each engine's speed-up in two runs of edgeleaf bench."""
     runs = [
         {row.engine: row.speed_up for row in edgeleaf.bench(package).devices[0].rows if row.speed_up}
@@ -210,30 +201,3 @@ PARTS = {
     part.__name__: part
     for part in (large_photo, large_photo_accuracy, overhead, start, folder, repeatability)
 }
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("packages", nargs="+", type=Path)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--originals", type=Path, required=True)
-    parser.add_argument("--photos", type=int, default=10_000, help="how many to put in the folder")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--out", type=Path, default=RESULTS)
-    options = parser.parse_args()
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would compile Pillow again
-    results = json.loads(options.out.read_text()) if options.out.exists() else {}
-    results |= {"hardware": machine.hardware(), "system": machine.system(), "versions": machine.versions()}
-    for package in options.packages:
-        for name in options.only:
-            figures = json.loads(
-                json.dumps(PARTS[name](package, options)), parse_float=lambda x: round(float(x), 3)
-            )
-            results.setdefault("packages", {}).setdefault(package.name, {})[name] = figures
-            print(package.name, name, figures, flush=True)
-            with whole_file(options.out) as draft:
-                draft.write_text(json.dumps(results, indent=2) + "\n")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""The runtime beside the usual hand-written code, on the same model."""
