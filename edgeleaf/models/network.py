@@ -29,10 +29,11 @@ class Network:
     source: Backbone
     pretrained: list[Any]  # the backbone's layers, in running order
     taps: list[Any]  # the tensors that the head reads
+    threshold: int | None = None  # at which its photos are segmented
 
     @property
     def input(self) -> Resize:
-        return Resize(*self.model.input.shape[1:3])
+        return Resize(*self.model.input.shape[1:3], threshold=self.threshold)
 
     @cached_property
     def _base(self) -> list[Any]:

@@ -10,12 +10,11 @@ from PIL import ExifTags, Image
 
 from edgeleaf.photos.photo import Photo
 from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.parallel import usable_cores
+from edgeleaf_runtime.parallel import WORKERS
 from edgeleaf_runtime.photo import Pixels, prepare
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-THREADS = min(8, usable_cores())
 
 
 def stream(photos: Iterable[Photo], size: Resize, batch: int = 32) -> Iterator[Pixels]:
@@ -35,6 +34,6 @@ def own_proportions(image: Image.Image, side: int) -> Resize:
 def in_batches(work: Callable[[Item], Result], items: Iterable[Item], batch: int) -> Iterator[list[Result]]:
     # Nothing is read ahead, so no decoding runs behind a caller that is timing a model.
     remaining = iter(items)
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(WORKERS) as pool:
         while chunk := list(islice(remaining, batch)):
             yield list(pool.map(work, chunk))

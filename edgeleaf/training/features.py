@@ -7,7 +7,6 @@ import shutil
 import tempfile
 import time
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +17,11 @@ from keras import layers
 from edgeleaf.cache import cache_folder
 from edgeleaf.files import whole_file
 from edgeleaf.models.network import Network
-from edgeleaf.photos.streaming import THREADS, in_batches
+from edgeleaf.photos.streaming import in_batches
 from edgeleaf.training.augmentation import View
 from edgeleaf.training.devices import gpus
 from edgeleaf_export.graph import Array
+from edgeleaf_export.running import Runner, on_openvino
 from edgeleaf_runtime.engines import import_openvino
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.quiet import quiet
@@ -70,7 +70,7 @@ def fill(network: Network, stores: Sequence[Store], views: Sequence[View]) -> No
         return
     _check_room(stores, len(missing))
     frozen = _Frozen(network, [store.tensor for store in stores])
-    run = frozen.on_openvino if len(missing) >= WORTH_CONVERTING and not gpus() else frozen.in_keras
+    run = frozen.converted() if len(missing) >= WORTH_CONVERTING and not gpus() else frozen.in_keras
     ends, due = np.cumsum([store.size for store in stores])[:-1], 0.0
     batches = in_batches(lambda view: view.pixels(network.input), missing, BATCH)
     for start, pixels in zip(range(0, len(missing), BATCH), batches, strict=True):
@@ -102,28 +102,16 @@ class _Frozen:
     def in_keras(self, pixels: Array) -> Array:
         return np.asarray(predict(self.model, pixels, BATCH))
 
-    @cached_property
-    def _compiled(self) -> Any:
-        core = import_openvino().Core()
+    def converted(self) -> Runner:
+        import_openvino()  # before Keras does, which would leave its telemetry on
         with tempfile.TemporaryDirectory() as folder, quiet():
-            path, one = f"{folder}/frozen.xml", keras.InputSpec("float32", (1, *self.model.input.shape[1:]))
-            self.model.export(path, "openvino", verbose=False, input_signature=[one])
-            graph = core.read_model(Path(path).read_bytes(), Path(path).with_suffix(".bin").read_bytes())
-        settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-        settings |= {"INFERENCE_NUM_THREADS": THREADS, "NUM_STREAMS": THREADS}  # a photo on each core
-        return core.compile_model(graph, "CPU", settings)
-
-    @cached_property
-    def _requests(self) -> list[Any]:
-        return [self._compiled.create_infer_request() for _ in range(BATCH)]
-
-    def on_openvino(self, pixels: Array) -> Array:
-        requests = self._requests[: len(pixels)]
-        for request, photo in zip(requests, pixels, strict=True):
-            request.start_async(photo[None])
-        for request in requests:
-            request.wait()
-        return np.concatenate([request.get_output_tensor(0).data for request in requests])
+            xml, one = (
+                Path(folder, "frozen.xml"),
+                keras.InputSpec("float32", (1, *self.model.input.shape[1:])),
+            )
+            self.model.export(str(xml), "openvino", verbose=False, input_signature=[one])
+            files = xml.read_bytes(), xml.with_suffix(".bin").read_bytes()
+        return on_openvino(files)
 
 
 def predict(model: Any, inputs: Any, batch: int) -> Any:

@@ -17,9 +17,8 @@ from edgeleaf_runtime.engines import (
     onnxruntime_session,
     openvino_model,
 )
-from edgeleaf_runtime.parallel import usable_cores
+from edgeleaf_runtime.parallel import WORKERS
 
-WORKERS = min(usable_cores(), 8)
 Runner = Callable[[Array], Array]
 
 
@@ -50,11 +49,16 @@ def pooled(graph: Graph, names: Sequence[str]) -> Runner:
 
 def roughly_pooled(graph: Graph, names: Sequence[str]) -> Runner:
     """As `pooled`, in bfloat16 where the processor has it: twice as fast, and closer than int8 will be."""
+    return on_openvino([probe_onnx(graph, names)], rough=True)
+
+
+def on_openvino(files: Sequence[bytes], rough: bool = False) -> Runner:
+    """Gives a float model's outputs side by side. It is compiled once, and runs a photo on each core."""
     core = import_openvino().Core()
-    precision = "bf16" if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
-    settings = {"INFERENCE_PRECISION_HINT": precision, "ENABLE_CPU_PINNING": False}
+    in_bf16 = rough and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    settings = {"INFERENCE_PRECISION_HINT": "bf16" if in_bf16 else "f32", "ENABLE_CPU_PINNING": False}
     settings |= {"INFERENCE_NUM_THREADS": WORKERS, "NUM_STREAMS": WORKERS}
-    compiled = core.compile_model(core.read_model(probe_onnx(graph, names)), "CPU", settings)
+    compiled = core.compile_model(core.read_model(*files), "CPU", settings)
     return side_by_side([openvino_model(compiled) for _ in range(WORKERS)])
 
 

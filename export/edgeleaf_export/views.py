@@ -11,8 +11,8 @@ from PIL import Image
 from edgeleaf_export.degradations import FIELD, augment, retake
 from edgeleaf_export.gate import CLEAN
 from edgeleaf_export.graph import Array
-from edgeleaf_export.running import WORKERS
 from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.parallel import WORKERS
 from edgeleaf_runtime.photo import Pixels, prepare
 
 WORKING_SIDE = 256  # photos are altered at this size or the model's, whatever the camera's

@@ -21,6 +21,9 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+WORKERS = min(usable_cores(), 8)  # for work in which each thread holds a model, or a camera's photo
+
+
 def in_order(work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
     """Like Executor.map, which would read all the items at once."""
     # Waking this thread for each small photo costs a tenth of the work. A stream may be live, though.

@@ -77,10 +77,12 @@ def test_vgg_stays_frozen(trained, weights):
 
 
 def test_another_split_finds_its_maps_in_the_cache(trained, photos, monkeypatch):
-    frozen, moved = features.Frozen(trained.card.input), [replace(each, stamp="new") for each in photos.val]
-    monkeypatch.delattr(frozen, "_model")
-    frozen.measure(moved, "train")
-    assert [each.shape for each in frozen.read(moved)] == [(len(moved), 2, 2, 8)] * 5
+    size, moved = trained.card.input, photos.val + photos.train[:3]
+    other = features.Maps(replace(size, threshold=size.threshold + 100), moved).read(moved)
+    monkeypatch.setattr("edgeleaf.training.features._Frozen", None)
+    maps = features.Maps(size, moved).read(moved)
+    assert [each.shape for each in maps] == [(len(moved), 2, 2, 8)] * 5
+    assert not np.array_equal(maps[0], other[0])  # another threshold has maps of its own
 
 
 @pytest.mark.parametrize("lack", ["val", "class"])

@@ -12,10 +12,10 @@ from edgeleaf.exporting.own_model.conventions import COMMON_FILTERS, COMMON_FITS
 from edgeleaf.photos import Photo
 from edgeleaf_export.drawn_leaves import draw_leaves
 from edgeleaf_export.graph import INPUT, Array, Graph
-from edgeleaf_export.running import WORKERS
 from edgeleaf_export.writers.onnx import probe_onnx
 from edgeleaf_runtime.engines import onnxruntime_feed, onnxruntime_session
 from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.parallel import WORKERS
 from edgeleaf_runtime.photo import decode, prepare, resize
 from edgeleaf_runtime.resizing import ALIASED
 

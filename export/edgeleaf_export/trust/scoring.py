@@ -7,12 +7,13 @@ import numpy as np
 
 from edgeleaf_export.graph import Array
 from edgeleaf_export.report import Trust
-from edgeleaf_export.running import WORKERS, Runner, side_by_side
+from edgeleaf_export.running import Runner, side_by_side
 from edgeleaf_export.trust.calibration import calibration_error
 from edgeleaf_export.views import View, over
 from edgeleaf_runtime.answers import Prediction, answer, fault_in, is_healthy
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import Manifest
+from edgeleaf_runtime.parallel import WORKERS
 
 
 def all_outputs(engine: str, files: Sequence[bytes]) -> Runner:
