@@ -1,6 +1,7 @@
 from dataclasses import asdict
 
-from edgeleaf.cli.output import JsonFlag, print_json, print_table, print_text
+from edgeleaf.cli.output import JsonFlag, print_json, print_text
+from edgeleaf.cli.wide import print_wide
 from edgeleaf.commands.models import models as listed
 
 
@@ -20,5 +21,5 @@ def models(json: JsonFlag = False) -> None:
         ]
         for name, entry in listed().items()
     ]
-    print_table(["Name", "Paper", "Parameters", "Float MB", "Pretrained weights", "Their licence"], rows)
+    print_wide(["Name", "Paper", "Parameters", "Float MB", "Pretrained weights", "Their licence"], rows)
     print_text("Sizes leave out the last layer, which depends on the classes.")

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from typer import Option
 
 import edgeleaf
-from edgeleaf.cli.output import JsonFlag, print_json, print_table, print_text
+from edgeleaf.cli.output import JsonFlag, print_json, print_text
+from edgeleaf.cli.wide import print_wide
 from edgeleaf.training.recipes import OPTIMIZERS, SCHEDULES
 
 
@@ -80,13 +81,12 @@ def train(
         print_json(asdict(result))
         return
     trained = list(result.models.values()) if per_crop else [result]
-    print_table(
-        ["Model", "Classes", "Train photos", "Val photos", "Val accuracy", "Curves"],
+    print_wide(
+        ["Model", "Classes", "Train photos", "Val photos", "Val accuracy"],
         [
             [
                 *map(str, (each.path, len(each.labels), each.train_photos, each.val_photos)),
                 f"{each.val_accuracy:.1f}%",
-                str(each.curves or ""),
             ]
             for each in trained
         ],
@@ -96,3 +96,5 @@ def train(
         if result.skipped:
             print_text(f"Skipped, with only one class: {', '.join(result.skipped)}")
     print_text(f"Licence: {trained[0].licence}")
+    if curves := [str(each.curves) for each in trained if each.curves]:
+        print_text(f"Loss and accuracy curves: {', '.join(curves)}")

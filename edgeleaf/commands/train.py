@@ -1,12 +1,13 @@
 """edgeleaf train"""
 
 import logging
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from edgeleaf.commands.paths import StrPath
+from edgeleaf.commands.writable import check_writable
+from edgeleaf.exporting.model_argument import has_card
 from edgeleaf.framework import start_keras
 from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf.training.crops import find_crops
@@ -15,6 +16,7 @@ from edgeleaf.training.settings import Plan, check_trainable, make_plan
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)
+CURVES = ".curves.png"
 
 
 @dataclass(frozen=True)
@@ -54,28 +56,27 @@ def train(
     plan = make_plan(model, **options)
     if not per_crop:
         path = _checked(Path(out or f"{model}.keras"))
-        return _train(plan, _opened(Path(data)), path)
+        (training,) = _train_all(plan, [(_opened(Path(data)), path)])
+        return training
     folder = Path(out or model)
     if folder.suffix == ".keras" or folder.is_file():
         raise InputError(f"With --per-crop, --out must name a folder, not {folder}.")
     crops, skipped = find_crops(Path(data).expanduser())
     # Every crop is checked before the first one trains.
-    jobs = {crop.name: (_opened(crop), _checked(folder / f"{crop.name}.keras")) for crop in crops}
-    models: dict[str, Training] = {}
-    for name, job in jobs.items():
-        log.info("Crop %d of %d: %r", len(models) + 1, len(jobs), name)
-        models[name] = _train(plan, *job)
-    return Crops(models, tuple(skipped))
+    jobs = [(_opened(crop), _checked(folder / f"{crop.name}.keras")) for crop in crops]
+    return Crops({each.path.stem: each for each in _train_all(plan, jobs)}, tuple(skipped))
 
 
 def _checked(path: Path) -> Path:
     if path.suffix != ".keras" or path.is_dir():
         raise InputError(f"--out must name a file that ends in .keras, not {path}.")
-    nearest = next(parent for parent in path.absolute().parents if parent.exists())
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:  # better now than after hours of training
-        raise InputError(f"Cannot write in {nearest}: {error.strerror}. Choose another --out.") from error
+    check_writable(path.parent)
+    # Curves are ours if they lie beside our model: the first ones had no mark.
+    for taken in (each for each in (path, path.with_suffix(CURVES)) if each.exists() and not has_card(path)):
+        from edgeleaf.pages import is_our_png
+
+        if not is_our_png(taken):
+            raise InputError(f"{taken} was not written by edgeleaf train. Move it, or choose another --out.")
     return path
 
 
@@ -85,15 +86,30 @@ def _opened(data: Path) -> PhotoSet:
     return photos
 
 
-def _train(plan: Plan, photos: PhotoSet, path: Path) -> Training:
+def _train_all(plan: Plan, jobs: list[tuple[PhotoSet, Path]]) -> list[Training]:
+    """The checkpoints stay until every model is written, so that a run that fails late repeats no step."""
+    checkpoints: list[Path] = []
+    done = []
+    for number, (photos, path) in enumerate(jobs, 1):
+        if len(jobs) > 1:
+            log.info("Crop %d of %d: %r", number, len(jobs), path.stem)
+        done.append(_train(plan, photos, path, checkpoints))
+    for checkpoint in checkpoints:
+        checkpoint.unlink(missing_ok=True)
+    return done
+
+
+def _train(plan: Plan, photos: PhotoSet, path: Path, checkpoints: list[Path]) -> Training:
     start_keras()
     from edgeleaf.training.head import train_model
 
-    outcome = train_model(plan, photos)
+    outcome = train_model(plan, photos, finished=checkpoints.append)
     outcome.trained.save(path)
-    card, curves = outcome.trained.card, path.with_suffix(".curves.png") if outcome.history else None
-    if curves:
+    card, curves = outcome.trained.card, path.with_suffix(CURVES)
+    if outcome.history:
         draw_curves(outcome.history, plan.name, curves)
+    else:
+        curves.unlink(missing_ok=True)  # they would pass for this model's
     return Training(
         path,
         card.labels,
@@ -102,6 +118,6 @@ def _train(plan: Plan, photos: PhotoSet, path: Path) -> Training:
         card.provenance["val_accuracy"],
         card.licence,
         card.provenance["seconds_per_epoch"],
-        curves,
+        curves if outcome.history else None,
         outcome.history,
     )

@@ -4,7 +4,7 @@ import logging
 import unicodedata
 from pathlib import Path
 
-from edgeleaf.photos.layout import SPLIT_NAMES
+from edgeleaf.photos.layout import split_of
 from edgeleaf.photos.listing import Folder, list_set
 from edgeleaf.photos.names import name_key
 from edgeleaf_runtime.errors import InputError
@@ -20,7 +20,7 @@ def find_crops(data: Path) -> tuple[list[Path], list[str]]:
         raise InputError(f"{data} is not a folder. {EXPECTED} Unpack it first.")
     root = list_set(data)
     crops = [path for path in sorted(data.iterdir()) if _listed(root, path)]
-    if any(name_key(path.name) in SPLIT_NAMES for path in crops):
+    if any(split_of(path.name) for path in crops):
         raise InputError(f"{data} has its splits above its crops. {EXPECTED}")
     skipped = [path for path in crops if len(_classes(list_set(path))) < 2]
     if len(skipped) == len(crops):
@@ -39,4 +39,4 @@ def _classes(crop: Folder) -> set[str]:
     names = {
         name_key(Path(each.name).name) for each in crop.descendants() if each.photos and each is not crop
     }
-    return names - set(SPLIT_NAMES)
+    return {name for name in names if not split_of(name)}

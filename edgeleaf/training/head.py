@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -35,7 +36,14 @@ def train_head(name: str, photos: PhotoSet) -> Trained:
     return train_model(make_plan(name), photos).trained
 
 
-def train_model(plan: Plan, photos: PhotoSet, devices: Devices | None = None) -> Outcome:
+def _delete(checkpoint: Path) -> None:
+    checkpoint.unlink(missing_ok=True)  # the same run in another process may have ended first
+
+
+def train_model(
+    plan: Plan, photos: PhotoSet, devices: Devices | None = None, finished: Callable[[Path], None] = _delete
+) -> Outcome:
+    """`finished` is given each stage's checkpoint once the last stage has ended."""
     check_trainable(photos)
     if plan.name == HANDMADE:
         from edgeleaf.dadensenet import train_dadensenet
@@ -55,7 +63,7 @@ def train_model(plan: Plan, photos: PhotoSet, devices: Devices | None = None) ->
         history += progress.history
         seconds_per_epoch = progress.seconds / progress.history[-1].at
     for checkpoint in checkpoints:
-        checkpoint.unlink(missing_ok=True)  # the same run in another process may have ended first
+        finished(checkpoint)
     network.model.trainable = True
     return Outcome(
         Trained(network.model, _card(network, plan, photos, history, seconds_per_epoch)), tuple(history)

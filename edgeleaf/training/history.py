@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from edgeleaf.files import whole_file
 
@@ -23,14 +24,11 @@ class Check:
 
 def draw_curves(history: Sequence[Check], title: str, path: Path) -> None:
     """Loss above accuracy, with a column for each stage."""
-    import matplotlib as mpl
-    from matplotlib.figure import Figure
-
-    from edgeleaf.pages import COLOURS, STYLE
+    from edgeleaf.pages import COLOURS, png  # matplotlib is slow to import
 
     stages = [(stage, list(checks)) for stage, checks in groupby(history, lambda check: check.stage)]
-    with mpl.rc_context(STYLE), whole_file(path) as draft:
-        figure = Figure(figsize=(1 + 4 * len(stages), 6), layout="constrained")
+
+    def draw(figure: Any) -> None:
         figure.suptitle(title)
         grid = figure.subplots(2, len(stages), sharex="col", sharey="row", squeeze=False)
         for column, (stage, checks) in zip(grid.T, stages, strict=True):
@@ -47,7 +45,11 @@ def draw_curves(history: Sequence[Check], title: str, path: Path) -> None:
             if stage == SOLVED:
                 column[1].set_xscale("log")
                 column[1].xaxis.set_major_formatter("{x:g}")
+            else:
+                column[1].locator_params("x", integer=True, min_n_ticks=2)
         grid[0, 0].set_ylabel("loss")
         grid[1, 0].set_ylabel("accuracy, %")
         grid[0, 0].legend()
-        figure.savefig(draft)
+
+    with whole_file(path) as draft:
+        draft.write_bytes(png(draw, 1 + 4 * len(stages), 6))

@@ -59,6 +59,10 @@ def run_stage(model: Any, stage: Stage, feed: Feed, devices: Devices, checkpoint
     progress = watcher.progress
     model.set_weights(watcher.best)
     progress.history[progress.best] = replace(progress.history[progress.best], kept=True)
+    if progress.best:
+        log.info("Kept the weights of epoch %g", progress.history[progress.best].at)
+    else:
+        log.warning("No epoch did better on the validation photos, so the starting weights were kept.")
     return progress
 
 

@@ -13,6 +13,7 @@ import edgeleaf
 from edgeleaf.cli.main import app
 from edgeleaf.models.names import NAMES
 from edgeleaf.models.trained import Trained
+from edgeleaf.training.crops import find_crops
 from edgeleaf.training.solving import solve_softmax
 from edgeleaf_runtime import InputError
 from tiny import LABELS, pixels
@@ -78,6 +79,53 @@ def test_each_crop_gets_a_model_and_one_class_is_skipped(tiny_photos, tmp_path, 
     written = sorted(path.name for path in (tmp_path / "mdcn").iterdir())
     assert written == ["bean.curves.png", "bean.keras", "fig.curves.png", "fig.keras"]
     assert Trained.load(tmp_path / "mdcn/fig.keras").card.labels == LABELS[:2]
+
+
+def test_splits_above_crops_are_known_however_they_are_spelled(tiny_photos, tmp_path):
+    shutil.copytree(tiny_photos / "test", tmp_path / "Train_set/bean")
+    with pytest.raises(InputError, match="splits above its crops"):
+        find_crops(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["mdcn.keras", "mdcn.curves.png"])
+def test_only_our_own_files_are_replaced(name, trained, tiny_photos, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match=f"{name} was not written by edgeleaf"):
+        edgeleaf.train("mdcn", tiny_photos)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_model_with_no_curves_takes_the_old_ones_away(trained, tiny_photos, tmp_path, monkeypatch):
+    for path in trained.parent.iterdir():
+        shutil.copy(path, tmp_path)
+    monkeypatch.setattr("edgeleaf.dadensenet.train_dadensenet", lambda *_, **__: Trained.load(trained))
+    assert edgeleaf.train("a-dadensenet", tiny_photos, tmp_path / trained.name).curves is None
+    assert list(tmp_path.iterdir()) == [tmp_path / trained.name]
+
+
+def test_a_run_that_fails_at_its_last_file_repeats_no_step(tiny_photos, tmp_path, monkeypatch):
+    def save(trained, path):
+        if path.stem == "fig":
+            raise OSError("the disk is full")
+        real(trained, path)
+
+    def train():
+        return edgeleaf.train("mdcn", tmp_path / "crops", tmp_path / "out", per_crop=True, epochs=1)
+
+    monkeypatch.setenv("EDGELEAF_CACHE", str(tmp_path / "cache"))
+    for crop in "bean", "fig":
+        shutil.copytree(tiny_photos / "test", tmp_path / "crops" / crop)
+    real = Trained.save
+    monkeypatch.setattr(Trained, "save", save)
+    with pytest.raises(OSError, match="full"):
+        train()
+    first = Trained.load(tmp_path / "out/bean.keras").model.get_weights()
+    monkeypatch.setattr(Trained, "save", real)
+    monkeypatch.setattr(keras.Model, "train_on_batch", None)
+    assert list(train().models) == ["bean", "fig"]
+    np.testing.assert_equal(Trained.load(tmp_path / "out/bean.keras").model.get_weights(), first)
+    assert not list((tmp_path / "cache/training").iterdir())
 
 
 def test_models_are_listed_without_tensorflow():

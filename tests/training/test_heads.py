@@ -19,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("shallow")
 
 
 def test_e_densenet_computes_what_the_paper_draws():
+    keras.utils.set_random_seed(0)
     model = build_network("e-densenet201", 3, Variant()).model
     names = ("features.transition2.norm", "features.transition3.norm", "features.norm5", "map4.mean")
     tensors = [model.get_layer(name).input for name in names] + [model.get_layer("maps").output]

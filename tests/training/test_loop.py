@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import keras
 import numpy as np
@@ -114,7 +115,9 @@ def test_statistics_are_measured_without_dropout():
     assert (norm.momentum, model.layers[0].rate) == (0.99, 0.5)
 
 
-def test_a_stopped_run_resumes_to_the_same_model(photos, monkeypatch):
+def test_a_stopped_run_resumes_to_the_same_model(photos, monkeypatch, tmp_path):
+    monkeypatch.setenv("EDGELEAF_CACHE", str(tmp_path))  # other tests may leave checkpoints
+    monkeypatch.setattr(stage, "SAVE_SECONDS", np.inf)  # so that no clock decides where it resumes
     plan, batch, asked = make_plan("plantcity-cnn", epochs=3, seed=5, **CNN), Feed.batch, []
     whole = train_model(plan, photos)
 
@@ -146,10 +149,12 @@ def test_a_stall_halves_the_rate_then_stops_on_the_best_weights(photos, monkeypa
         return next(losses), 50.0
 
     monkeypatch.setattr(stage._Validator, "_validate", validate)
+    monkeypatch.setattr(stage, "log", mock.Mock())
     plan = make_plan("mdcn", epochs=9, batch=24, patience=3, schedule="plateau", learning_rate=0.5)
     outcome = train_model(plan, photos)
     assert [rate for rate, _ in seen] == [0.5, 0.5, 0.5, 0.5, 0.25]
     assert [check.at for check in outcome.history if check.kept] == [1]
+    stage.log.info.assert_called_with("Kept the weights of epoch %g", 1)
     np.testing.assert_array_equal(outcome.trained.model.get_weights()[-1], seen[1][1])
 
 
