@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from edgeleaf.cli import conventions
-from edgeleaf.cli.output import JsonFlag, print_json, print_table, print_text
+from edgeleaf.cli.output import JsonFlag, print_json, print_text
+from edgeleaf.cli.wide import print_wide
 
 
 def evaluate(
@@ -58,8 +59,8 @@ def evaluate(
         print_json(asdict(result))
         return
     if len(result.models) == 1:
-        print_table(*tables.class_table(result.models[0]))
+        print_wide(*tables.class_table(result.models[0]))
         print_text("")
-    print_table(*tables.comparison(result))
+    print_wide(*tables.comparison(result))
     wrote = [f"Wrote {result.folder}. Its evaluation.html has every class and the pictures."]
     print_text("\n".join(["", *tables.remarks(result), *(wrote if result.folder else [])]))

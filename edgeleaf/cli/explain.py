@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from edgeleaf.cli import conventions
-from edgeleaf.cli.output import JsonFlag, print_json, print_table, print_text
+from edgeleaf.cli.output import JsonFlag, print_json, print_text
+from edgeleaf.cli.wide import print_wide
 
 
 def explain(
@@ -61,16 +62,20 @@ def explain(
     if json:
         print_json(asdict(result, dict_factory=lambda items: {k: v for k, v in items if k != "heat"}))
         return
-    print_table(
-        ["", "Runs as", "Answer", "Confidence", "Hottest spot"],
-        (
-            [
-                *(side.role.title(), side.runs_as, side.answer, f"{side.confidence:.1%}"),
-                f"{side.peak[0]:.0%} across, {side.peak[1]:.0%} down" if side.peak else "-",
-            ]
-            for side in result.sides
-        ),
-    )
+    sides = result.sides
+    rows = {
+        "Runs as": [side.runs_as for side in sides],
+        "Answer": [side.answer for side in sides],
+        "Confidence": [f"{side.confidence:.1%}" for side in sides],
+    }
+    if any(side.reason for side in sides):
+        rows["Unsure"] = [side.reason or "-" for side in sides]
+    if any(side.answer != result.label for side in sides):
+        rows[f"In {result.label}"] = [f"{side.probability:.1%}" for side in sides]
+    rows["Hottest spot"] = [
+        f"{side.peak[0]:.0%} across, {side.peak[1]:.0%} down" if side.peak else "-" for side in sides
+    ]
+    print_wide(["", *(side.role.title() for side in sides)], [[name, *row] for name, row in rows.items()])
     moved = [] if result.moved is None else [f"{result.moved:.0f}% of the attention moved."]
     wrote = f"Wrote {result.path}: {METHODS[result.method]} for {result.label}."
     print_text("\n".join(["", *moved, *result.notes, wrote]))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
+from edgeleaf.commands.writable import check_writable
 from edgeleaf.evaluating.choosing import SPLITS, Choice
 from edgeleaf.evaluating.folder import earlier_files, write_folder
 from edgeleaf.evaluating.results import Evaluation
@@ -18,7 +19,9 @@ from edgeleaf.evaluating.subjects import (
     refuse_model_options,
     short_name,
 )
+from edgeleaf.exporting.model_argument import has_card
 from edgeleaf.exporting.stated import Preprocessing, Stated
+from edgeleaf.models.names import NAMES
 from edgeleaf.photos import read_labels
 from edgeleaf_runtime import InputError
 
@@ -58,10 +61,13 @@ def evaluate(
     default = Path("evaluations", short_name(names[0]) + "-compared" * (len(names) > 1))
     folder = None if not files else default if out is None else Path(out)
     if folder:
+        check_writable(folder)
         earlier_files(folder)
 
     choice = Choice(Path(data).expanduser())
-    subjects |= {name: model_subject(name, choice.dealt, renamed, stated) for name in others}
+    for name in others:
+        ready = name not in NAMES and has_card(Path(name))  # it needs no photos, and dealing them is slow
+        subjects[name] = model_subject(name, None if ready else choice.dealt, renamed, stated)
     chosen = choice.choose(split, list(subjects.values()))
     truths = {name: truth_of(chosen.photos, name, subjects[name].labels) for name in names}
     runs: list[Run] = []

@@ -2,11 +2,13 @@
 
 import logging
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
+from edgeleaf.commands.writable import check_writable
 from edgeleaf.evaluating.subjects import (
     Subject,
     check_subject,
@@ -81,7 +83,7 @@ def explain(
         raise InputError(
             f"Grad-CAM++ needs the package's {ONNX}. Give the whole folder, or use --method lime."
         )
-    name = f"{photo.stem[:80]}-{short_name(model)[:80]}-{method.rstrip('+')}.png"
+    name = _file_name(photo.stem, short_name(model), label, method.rstrip("+"))
     path = _destination(Path("explanations", name) if out is None else Path(out))
     if photo.is_dir():
         raise InputError(f"{photo} is a folder. Name one photo in it.")
@@ -96,14 +98,16 @@ def explain(
         photos = open_photos(data, one_class=True) if data is not None else None
         subjects = {"model": model_subject(model, photos, renamed, stated)}
     *_, last = subjects.values()
-    answers = {role: subject.answer(content).probabilities for role, subject in subjects.items()}
-    index = int([*answers.values()][-1].argmax()) if label is None else _index(label, last.labels)
+    answers = {role: subject.answer(content) for role, subject in subjects.items()}
+    index = (
+        int([*answers.values()][-1].probabilities.argmax()) if label is None else _index(label, last.labels)
+    )
     frame = frame_of(content, last.input, str(photo))
 
     sides = []
     for role, maps in _maps(subjects, content, frame, method, index, samples, seed).items():
-        heat, answer = heat_over(frame, maps), answers[role]
-        said = last.labels[answer.argmax()], float(answer.max()), float(answer[index])
+        heat, answer = heat_over(frame, maps), answers[role].probabilities
+        said = last.labels[answer.argmax()], float(answer.max()), answers[role].reason, float(answer[index])
         sides.append(Attention(role, subjects[role].runs_as, *said, peak_of(heat), heat))
     distance = moved(sides[0].heat, sides[1].heat) if len(sides) == 2 else None
     title = f"{METHODS[method]} for {caption(last.labels[index], 40)}"
@@ -113,9 +117,16 @@ def explain(
     return Explanation(path, method, last.labels[index], sides, distance, _notes(package, method, sides))
 
 
+def _file_name(*parts: str | None) -> str:
+    """Cut by bytes, which is how file systems count. A class's name may hold a slash."""
+    cut = (os.fsencode(part)[:75].decode(errors="ignore") for part in parts if part)
+    return re.sub(r"[/\\\0]", "_", "-".join(cut)) + ".png"
+
+
 def _destination(path: Path) -> Path:
     if path.suffix.lower() != ".png":
         raise InputError(f"--out must name a file that ends in .png, not {path}.")
+    check_writable(path.parent)
     if path.exists() and not is_our_png(path):
         raise InputError(f"{path} exists and was not drawn by edgeleaf. Move it, or choose another --out.")
     return path

@@ -6,7 +6,9 @@ from typing import Literal, overload
 
 from edgeleaf.commands.paths import StrPath, path_list
 from edgeleaf.photos import find_photos
+from edgeleaf.photos.listing import SUFFIXES
 from edgeleaf_runtime import Classifier, InputError, Prediction
+from edgeleaf_runtime.parallel import usable_cores
 
 
 @overload
@@ -43,8 +45,10 @@ def predict(
 
     With `together`, one answer for them all. An unreadable photo then raises: it may be the diseased leaf.
     """
-    classifier = Classifier(package, engine, threads)
-    paths = [path for each in path_list(photos) for path in _photos_at(each)]
+    if Path(package).suffix.lower() in SUFFIXES and not Path(package).is_dir():
+        raise InputError(f"{package} is a photo, not an edgeleaf package. Name the package first.")
+    classifier = Classifier(package, engine, min(threads, usable_cores()))  # more would only wait, or crash
+    paths = list(dict.fromkeys(path for each in path_list(photos) for path in _photos_at(each)))
     if together:
         return classifier.predict_together(paths)
     return dict(zip(paths, classifier.predict_many(paths, return_errors=True), strict=True))

@@ -4,7 +4,6 @@ import base64
 import csv
 import io
 import json
-import os
 import re
 import tempfile
 from collections.abc import Sequence
@@ -16,7 +15,7 @@ from edgeleaf.evaluating import tables
 from edgeleaf.evaluating.pictures import pictures
 from edgeleaf.evaluating.results import Evaluation
 from edgeleaf.evaluating.running import Run
-from edgeleaf.pages import render_page
+from edgeleaf.pages import is_our_png, render_page
 from edgeleaf.photos import Photo
 from edgeleaf_runtime import InputError
 
@@ -27,16 +26,13 @@ _WRITTEN = re.compile(rf"evaluation\.(json|html|csv)|({'|'.join(TITLES)})(-[0-9]
 
 def earlier_files(folder: Path) -> list[Path]:
     """Those that a new evaluation replaces. Refuses a folder where they might be someone else's."""
-    nearest = next(each for each in (folder, *folder.parents) if each.exists())
-    if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file. Give --out a folder.")
-    if not os.access(nearest, os.W_OK):
-        raise InputError(f"Cannot write in {nearest}. Choose another --out, or pass --no-files.")
     found = sorted(path for path in folder.glob("*") if _WRITTEN.fullmatch(path.name))
-    if found and not ((folder / JSON).is_file() and b'"evaluation_format"' in (folder / JSON).read_bytes()):
-        raise InputError(
-            f"{found[0]} was not written by edgeleaf evaluate. Move it, or choose another --out."
-        )
+    marked = (folder / JSON).is_file() and b'"evaluation_format"' in (folder / JSON).read_bytes()
+    for path in found:
+        if not marked or (path.suffix == ".png" and not is_our_png(path)):
+            raise InputError(
+                f"{path} was not written by edgeleaf evaluate. Move it, or choose another --out."
+            )
     return found
 
 

@@ -12,6 +12,7 @@ from edgeleaf.evaluating.running import Run
 from edgeleaf.pages import caption, png
 from edgeleaf.photos import Photo
 from edgeleaf.photos.streaming import own_proportions
+from edgeleaf.photos.wording import count
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import decode, resize
 
@@ -55,7 +56,9 @@ def _curves(done: Run, figure: Figure) -> None:
     lines, names = [], []
     for auc, label in ranked[:MOST_CURVES]:
         index = done.labels.index(label)
-        lines += axes.plot(*roc(done.truth == index, done.probabilities[:, index]))
+        lines += axes.plot(
+            *roc(done.truth == index, done.probabilities[:, index]), zorder=3 - auc
+        )  # worst on top
         names.append(f"{caption(label)}: {auc:.4f}")
     axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
     title = f"AUC, the lowest {MOST_CURVES}" if len(ranked) > MOST_CURVES else "AUC"
@@ -68,9 +71,8 @@ def _curves(done: Run, figure: Figure) -> None:
 def _mistakes(done: Run, photos: Mapping[str, Photo], figure: Figure) -> None:
     mistakes = done.evaluated.mistakes
     worst = mistakes[:MOST_MISTAKES]
-    figure.suptitle(
-        f"{caption(done.evaluated.model, 40)}: the surest {len(worst)} of {len(mistakes):,} mistakes"
-    )
+    part = f"the surest {len(worst)} of " * (len(worst) < len(mistakes))
+    figure.suptitle(f"{caption(done.evaluated.model, 40)}: {part}{count(len(mistakes), 'mistake')}")
     for number, each in enumerate(worst, 1):
         image = decode(photos[each.photo].read(), Resize(THUMBNAIL, THUMBNAIL), each.photo)
         axes = figure.add_subplot(-(-len(worst) // ACROSS), ACROSS, number)

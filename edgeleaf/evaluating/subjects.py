@@ -24,6 +24,7 @@ from edgeleaf_runtime.photo import PhotoLike, prepare
 class Answer:
     probabilities: Array
     unsure: bool | None = None  # only a package can be
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ def package_subject(path: str | Path, engine: str | None) -> Subject:
 
     def answer(photo: PhotoLike) -> Answer:
         found = classifier.predict(photo)
-        return Answer(np.array([found.probabilities[label] for label in manifest.labels]), found.unsure)
+        return Answer(
+            np.array([found.probabilities[label] for label in manifest.labels]), found.unsure, found.reason
+        )
 
     runs_as = f"{'float32 reference' if engine == 'reference' else manifest.precision} on {classifier.engine}"
     epoch = manifest.provenance.get("source", {}).get("seconds_per_epoch")

@@ -22,6 +22,7 @@ class Attention:
     runs_as: str
     answer: str
     confidence: float
+    reason: str | None  # why a package is unsure of the answer
     probability: float  # of the class that is explained
     peak: tuple[float, float] | None  # x and y from 0 to 1, in the frame; None if nothing stands out
     heat: Array = field(repr=False, compare=False)  # 0 to 1, of the frame's height and width

@@ -22,7 +22,8 @@ def overlays(frame: Array, sides: Sequence[Attention], title: str, name: str) ->
             axes.imshow(frame.mean(2), cmap="gray", vmin=0, vmax=255)  # a leaf's colours would pass for heat
             image = axes.imshow(side.heat, cmap="inferno", vmin=0, vmax=1, alpha=0.55)
             said = f"{caption(side.answer)}, {side.confidence:.1%}"
-            axes.set_title(f"{side.role.title()}\n{said}", size=10)
+            doubt = f"\nunsure: {side.reason}" if side.reason else ""
+            axes.set_title(f"{side.role.title()}\n{said}{doubt}", size=10)
             axes.set_axis_off()
         figure.colorbar(image, ax=panels, shrink=0.6, label="Evidence for the class")
 

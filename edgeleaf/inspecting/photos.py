@@ -62,7 +62,9 @@ def inspect_photos(path: Path) -> PhotosInspection:
 
 def _duplicates(checked: Checked, twins: list[tuple[Photo, Photo]]) -> Iterable[Duplicates]:
     def named(where: str, kind: str, pairs: Iterable[tuple[Photo, Photo]]) -> Duplicates:
-        return Duplicates(where, kind, [(a.name, b.name) for a, b in pairs])
+        # The search can find a pair both by its outline and by its spots.
+        once = {frozenset((a, b)): (a.name, b.name) for a, b in pairs}
+        return Duplicates(where, kind, list(once.values()))
 
     splits, copies = checked.photos.splits, checked.found.copies
     yield named("two classes", "copy", [*((a, b) for a, b in copies if a.label != b.label), *twins])

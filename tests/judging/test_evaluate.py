@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import edgeleaf
+from edgeleaf.cli.evaluate import evaluate as run_command
 from edgeleaf.evaluating import tables
 from edgeleaf.models.trained import Card, Trained
-from edgeleaf.photos.marks import MARKS, photo_marks
+from edgeleaf.photos.marks import MARKS, mark, photo_marks
 from edgeleaf.photos.photoset import check_photos
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
@@ -62,11 +63,15 @@ def test_a_model_and_a_package_share_one_table(tiny_package, tiny_photos):
     assert ["Seconds per epoch", "7.00", "2.50"] in tables.comparison(result)[1]
     assert ["blight", "20", "n/a", "0.00"] in [row[:4] for row in tables.class_table(second)[1]]
     assert Path("both/confusion-2.png").exists()
+    assert "too high" not in " ".join(result.notes)
 
     Path("both/mine.txt").touch()
     edgeleaf.evaluate(package, tiny_photos, out="both")
     assert not list(Path("both").glob("*-2.png"))
     assert Path("both/mine.txt").exists()
+    Path("both/roc-7.png").write_text("mine")
+    with pytest.raises(InputError, match=r"roc-7\.png was not written by edgeleaf"):
+        edgeleaf.evaluate(package, tiny_photos, out="both")
 
 
 def test_some_classes_only_and_names_that_stay_text(tiny_package, tiny_photos):
@@ -93,6 +98,24 @@ def test_a_set_without_splits_is_scored_whole_unless_it_was_trained_on(tiny_pack
     assert "may include training photos" in " ".join(everything.notes)
     assert edgeleaf.evaluate(package, tiny_photos / "val", files=False).photos == 60
     assert not Path("evaluations").exists()
+
+
+def test_a_training_photo_among_those_held_out_is_reported(tiny_package, tiny_photos):
+    package = changed(tiny_package, provenance={MARKS: [mark(check_photos(tiny_photos).photos.test[0])]})
+    shutil.copytree(tiny_photos / "test", "only/test")
+    for data, split, seen in (tiny_photos, "test", True), (tiny_photos, "val", False), ("only", "all", True):
+        notes = edgeleaf.evaluate(package, data, split=split, files=False).notes
+        assert ("may include training photos" in " ".join(notes)) == seen
+
+
+def test_a_narrow_terminal_breaks_no_figure_or_name(tiny_package, tiny_photos, monkeypatch, capsys):
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "60"}.items():
+        monkeypatch.setenv(name, value)
+    run_command([str(tiny_package)], tiny_photos, no_files=True)
+    rows = [line.split()[2:] for line in capsys.readouterr().out.splitlines() if "Weighted average" in line]
+    (model,) = edgeleaf.evaluate(tiny_package, tiny_photos, files=False).models
+    assert len(rows) > 1
+    assert [cell for row in rows for cell in row] == tables.class_table(model)[1][-1][1:]
 
 
 def test_mistakes_are_named(tiny_package, tiny_photos):

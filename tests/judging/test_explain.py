@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import edgeleaf
+from edgeleaf.cli.explain import explain as run_command
 from edgeleaf.commands import explain as command_module
 from edgeleaf.evaluating.subjects import graph_subject
 from edgeleaf.explaining.attention import moved
@@ -193,6 +194,19 @@ def test_a_deployed_copy_is_shown_alone_without_tensorflow(command, package, pho
     assert (lone.method, len(lone.sides)) == ("lime", 1)
 
 
+def test_an_unsure_package_says_so_and_another_class_gets_its_own_file(tiny_package, capsys):
+    black = Path("лист" * 30 + ".png")  # nearly as long as a name can be
+    Image.new("RGB", (40, 30)).save(black)
+    answer = edgeleaf.predict(tiny_package, black)[black]
+    other = min(answer.probabilities, key=answer.probabilities.get)
+    run_command(str(tiny_package / "model.tflite"), black, label=other, samples=100)
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["Unsure", "too", "dark"] in lines
+    assert ["In", other, f"{answer.probabilities[other]:.1%}"] in lines
+    (path,) = Path("explanations").iterdir()
+    assert path.name.endswith(f"-model-{other}-lime.png")
+
+
 def test_mistakes_are_named(package, photo):
     Path("broken.jpg").write_bytes(b"\xff\xd8\xff")
     before = Path(photo).read_bytes()
@@ -201,6 +215,7 @@ def test_mistakes_are_named(package, photo):
         ({"samples": 3}, "--samples must be"),
         ({"label": "rust"}, "no class 'rust'"),
         ({"out": photo}, "was not drawn by edgeleaf"),
+        ({"out": f"{photo}/a.png"}, "Cannot write in"),
         ({"out": "a.jpg"}, "ends in .png"),
         ({"photo": "absent.jpg"}, "No photo at absent.jpg"),
         ({"photo": "broken.jpg"}, "Cannot read broken.jpg"),

@@ -9,6 +9,7 @@ from PIL import Image
 import edgeleaf
 from edgeleaf.benching.results import BenchResult, DeviceResult
 from edgeleaf.benching.staging import package_id
+from edgeleaf.inspecting import photos as inspecting
 from edgeleaf.inspecting.tables import package_parts, photos_parts
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.measuring.job import Protocol
@@ -79,6 +80,14 @@ def test_duplicates_and_unreadable_files_are_listed_without_tensorflow(command, 
     }
     assert result["borders"]["photos"] == 61 + 24  # not the leaked one
     assert "Copies in two classes: 2 pairs" in str(list(photos_parts(edgeleaf.inspect(photos))))
+
+
+def test_a_pair_that_is_found_twice_is_listed_once(monkeypatch):
+    checked = inspecting.check_photos(write_set(Path("photos"), ("healthy", "sky"), (4, 1)))
+    a, b, *_ = checked.photos.train
+    checked.found.copies[:] = [(a, b), (b, a)]
+    monkeypatch.setattr(inspecting, "check_photos", lambda _: checked)
+    assert [len(each.pairs) for each in edgeleaf.inspect("photos").duplicates] == [1]
 
 
 def test_a_few_photos_get_no_border_score():

@@ -2,12 +2,14 @@ import json
 import shutil
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from PIL import Image
 
 import edgeleaf
 from edgeleaf_runtime import Classifier, InputError
+from edgeleaf_runtime.parallel import usable_cores
 from tiny import leaf
 
 
@@ -41,6 +43,14 @@ def test_the_function_takes_one_path_or_several(tiny_package, photos):
     assert answers == edgeleaf.predict(tiny_package, paths, engine="reference")
 
 
+def test_a_photo_named_twice_counts_once_and_threads_stop_at_the_cores(tiny_package, photos, monkeypatch):
+    classifier = mock.Mock()
+    monkeypatch.setattr("edgeleaf.commands.predict.Classifier", classifier)
+    edgeleaf.predict(tiny_package, [photos, photos / "deeper"], threads=10**5, together=True)
+    classifier.assert_called_once_with(tiny_package, None, usable_cores())
+    classifier().predict_together.assert_called_once_with([photos / "[bold]a.png", photos / "deeper/b.JPG"])
+
+
 def test_together_gives_one_answer_in_which_a_diseased_leaf_counts(tiny_package, tmp_path):
     for number, label in enumerate(["healthy"] * 3 + ["rust"]):
         leaf(label, 2000 + number).save(tmp_path / f"{number}.png")
@@ -72,7 +82,7 @@ def test_mistakes_get_one_line(tiny_package, photos, tmp_path):
     for arguments, message in [
         ((tmp_path / "absent", photos), "No package at"),
         ((damaged, photos), "is damaged"),
-        ((photos / "deeper/b.JPG", tiny_package), "not an edgeleaf package"),
+        ((photos / "deeper/b.JPG", tiny_package), "Name the package first"),
         ((tiny_package, tmp_path / "absent.jpg"), "No photo or folder at"),
         ((tiny_package, tmp_path / "empty"), "No photos in"),
     ]:
