@@ -1,8 +1,12 @@
 import json
+import platform
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from conftest import need
 from edgeleaf_runtime import Classifier
@@ -41,6 +45,15 @@ def test_the_wheel_holds_the_source_its_data_and_nothing_else(wheel):
     assert held - about == expected
     assert "LICENSE" in {Path(name).name for name in about}
     assert wheel.stat().st_size < 4e6  # the built-in model may take 3 MB
+
+
+def test_pip_would_accept_every_pinned_version():
+    """uv, which installs them here, overlooks an upper bound on Python."""
+    pins = (ROOT / "constraints.txt").read_text().splitlines()
+    installed = {canonicalize_name(each.name): each.metadata for each in metadata.distributions()}
+    for name in installed.keys() & {pin.split("==")[0] for pin in pins}:
+        allowed = SpecifierSet(installed[name].get("Requires-Python", ""))
+        assert platform.python_version() in allowed, name
 
 
 def test_the_first_command_works_outside_the_checkout(wheel, tmp_path):
