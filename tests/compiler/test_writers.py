@@ -16,7 +16,7 @@ from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
 from edgeleaf_export.writers.openvino import write_openvino
 from edgeleaf_export.writers.tflite import write_tflite
 from edgeleaf_runtime.engines import ENGINES, import_openvino, litert_interpreter
-from tiny import dense_net, mobile_net, pixels
+from tiny import Builder, dense_net, mobile_net, pixels
 
 PHOTOS = pixels(12)
 
@@ -83,6 +83,17 @@ def test_openvino_runs_the_first_convolution_in_int8(network):
     steps = [op.get_rt_info() for op in compiled.get_runtime_model().get_ordered_ops()]
     first = next(step for step in steps if step["layerType"].astype(str) == "Convolution")
     assert first["runtimePrecision"].astype(str) == "u8"
+
+
+def test_openvino_gets_a_swish_whole():
+    net = Builder()
+    x = net.conv("norm", 16, 3, 2)
+    graph = int8(net.finish(net.conv(net.add("mul", x, net.add("sigmoid", x)), 16, activation="relu")))
+    assert_engines_match(graph, 0.03)
+    core = import_openvino().Core()
+    compiled = core.compile_model(core.read_model(*write_openvino(graph)), "CPU")
+    kinds = {op.get_rt_info()["layerType"].astype(str) for op in compiled.get_runtime_model().get_ops()}
+    assert not kinds & {"Subgraph", "Eltwise"}
 
 
 def test_a_stored_graph_writes_the_same_file():

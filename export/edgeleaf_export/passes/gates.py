@@ -82,6 +82,14 @@ def copy_for_sigmoid(graph: Graph, layer: Layer) -> list[Layer] | None:
     return [copy, replace(layer, inputs=(copy.name,))]
 
 
+def swish_copy(graph: Graph, layer: Layer) -> Layer | None:
+    """If the layer is a Swish's product, the copy that undoes its value's equalization."""
+    if layer.op != "mul" or layer.activation or f"{layer.inputs[1]}/copy" not in graph:
+        return None
+    copy = graph[f"{layer.inputs[1]}/copy"]
+    return copy if copy.inputs == layer.inputs[:1] and copy.weight.all() else None
+
+
 def _excites(graph: Graph, layer: Layer) -> bool:
     """Whether the layer multiplies each channel of a map by a number of its own."""
     return layer.op == "mul" and graph.shapes[layer.inputs[1]] == (1, 1, graph.shapes[layer.name][2])

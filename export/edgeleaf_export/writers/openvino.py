@@ -8,6 +8,7 @@ import numpy as np
 from onnx import TensorProto
 
 from edgeleaf_export.graph import INPUT, NO_PADS, Graph, Layer, Quant
+from edgeleaf_export.passes.gates import swish_copy
 from edgeleaf_export.writers.onnx import PLANES, OnnxWriter
 from edgeleaf_runtime.engines import import_openvino
 from edgeleaf_runtime.errors import EdgeleafError
@@ -48,7 +49,14 @@ class _Writer(OnnxWriter):
         if layer is self.stem:
             bias = layer.bias - self.graph[INPUT].offset * layer.weight.sum((1, 2, 3), np.float64)
             layer = replace(layer, pads=NO_PADS, bias=bias)
-        super().write(layer)
+        if layer.int8 and (copy := swish_copy(self.graph, layer)):
+            # As one function of the unrounded value, a Swish runs inside the convolution before it.
+            gain = copy.weight.reshape(1, -1, 1, 1)
+            value = self.node("Mul", self.values[layer.inputs[0]], self.constant(gain))
+            swish = self.node("Mul", value, self.node("Sigmoid", value))
+            self.values[layer.name] = self.node("Mul", swish, self.constant(1 / gain))
+        else:
+            super().write(layer)
 
 
 def write_openvino(graph: Graph, half: bool = False) -> tuple[bytes, bytes]:
