@@ -19,6 +19,7 @@ REASONS = (FOREIGN, DARK, BLURRED, BETWEEN)
 
 LINES = 8  # every eighth row and column is enough to judge a photo by
 BLANK = 9  # a mean squared change over four pixels up to this is only grain, or a gradient of light
+NEGATED = "(un|non|not)healthy|(?<![a-z])(un|non|not)[^a-z]+healthy"  # but not "jamun healthy"
 CONVINCING = 0.8  # a diseased leaf this sure outweighs any number of healthy ones
 
 
@@ -33,7 +34,8 @@ class Prediction:
 
 
 def is_healthy(label: str) -> bool:
-    return bool(re.search("(?<!un)(?<!non)(?<!not)healthy", re.sub("[^a-z]", "", label.lower())))
+    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", label).lower()
+    return "healthy" in words and not re.search(NEGATED, words)
 
 
 def brightness(pixels: Pixels) -> int:

@@ -79,7 +79,7 @@ def _models():
         "one-output.tflite": colour_model(
             input=Resize(SIDE, SIDE),
             unsure=Thresholds(),
-            labels=("Un-healthy", "Bean___HEALTHY", "not healthy"),
+            labels=("Un-healthy", "Jamun___HEALTHY", "not healthy"),
         ),
         "no-thresholds.tflite": colour_model(branch),
     }

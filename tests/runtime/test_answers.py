@@ -75,7 +75,8 @@ def test_combining_ignores_order_and_leaves_one_photo_alone(seed, kinds):
 
 def test_which_labels_say_healthy():
     assert all(map(is_healthy, ["Healthy", "Tomato___healthy", "healthyLeaf", "Melon healthy"]))
-    assert not any(map(is_healthy, ["rust", "Unhealthy", "not healthy", "non_healthy"]))
+    assert all(map(is_healthy, ["Jamun healthy", "Arjun_healthy", "JamunHealthy", "Pinot - HEALTHY"]))
+    assert not any(map(is_healthy, ["rust", "Unhealthy", "not healthy", "non_healthy", "LeafNotHealthy"]))
 
 
 def test_smooth_blank_paper_does_not_pass_even_if_the_model_finds_it_familiar():

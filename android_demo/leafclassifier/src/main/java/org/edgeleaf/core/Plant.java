@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 /** Several leaves as one answer: a mean, since a product would take them for independent evidence. */
 final class Plant {
     private static final double CONVINCING = 0.8; // a diseased leaf this sure outweighs any number of healthy ones
-    private static final Pattern HEALTHY = Pattern.compile("(?<!un)(?<!non)(?<!not)healthy");
+    private static final Pattern NEGATED = Pattern.compile("(un|non|not)healthy|(?<![a-z])(un|non|not)[^a-z]+healthy");
 
     private Plant() {}
 
@@ -47,7 +47,8 @@ final class Plant {
     }
 
     private static boolean isHealthy(String label) {
-        return HEALTHY.matcher(label.toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "")).find();
+        String words = label.replaceAll("(?<=[a-z])(?=[A-Z])", " ").toLowerCase(Locale.ROOT);
+        return words.contains("healthy") && !NEGATED.matcher(words).find();
     }
 
     private static Reason commonestReason(List<Prediction> leaves) {
