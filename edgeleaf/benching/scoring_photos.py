@@ -40,7 +40,7 @@ def with_field(
     first: ScoringPhotos, data: str | os.PathLike[str], manifest: Manifest, most: int | None
 ) -> ScoringPhotos:
     """Adds a second set, whole: the model has learnt from none of it."""
-    found = open_photos(data, split=False)
+    found = open_photos(data, split=False, one_class=True)
     labels = _labels(found, data, manifest)
     every = sorted([*found.train, *found.val, *found.test], key=lambda photo: photo.label)
     photos = spread(every, most or len(every))

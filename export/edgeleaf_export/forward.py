@@ -66,7 +66,7 @@ def apply(layer: Layer, inputs: Sequence[Tensor], parameters: tuple[Tensor, Tens
         values = ops.cast(values, "float32") - layer.offset
     elif layer.op == "measures":
         photos = ops.convert_to_numpy(values).astype(np.uint8)
-        values = ops.convert_to_tensor(np.stack([measures(photo[None]) for photo in photos])[:, None])
+        values = ops.convert_to_tensor(measures(photos)[:, None, None])
     elif layer.op in ("mean", "max"):
         values = getattr(ops, layer.op)(values, axis=(1, 2), keepdims=True)
     elif layer.op in (*FUNCTIONS, "softmax"):

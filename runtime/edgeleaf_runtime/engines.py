@@ -72,7 +72,7 @@ def litert_interpreter(model: bytes, threads: int) -> Any:
 
 def measures(batch: Pixels) -> Any:
     """The second input, of the few models that take hand-made features beside the photo."""
-    return importlib.import_module("edgeleaf_runtime.handmade").measures(batch[0])[None]
+    return np.stack(list(map(importlib.import_module("edgeleaf_runtime.handmade").measures, batch)))
 
 
 def _litert(files: Sequence[bytes], threads: int) -> Model:

@@ -59,6 +59,12 @@ def test_a_turn_is_timed_only_once_the_model_has_settled(monkeypatch):
     assert time_in_turn([call], protocol) == [[2000, 2000]]
 
 
+def test_a_field_may_have_only_one_class(tiny_package, tiny_photos, tmp_path):
+    shutil.copytree(tiny_photos / "test/rust", tmp_path / "field/rust")
+    (device,) = edgeleaf.bench(tiny_package, field=tmp_path / "field", **BRIEF).devices
+    assert [row.field_accuracy for row in device.rows] == [100, 100]
+
+
 def test_field_photos_are_scored_beside_the_first_set(tiny_package, tiny_photos, tmp_path):
     field = write_photos(tmp_path / "field", counts=(2, 1, 1))
     (field / "train/rust").rename(tmp_path / "rust")

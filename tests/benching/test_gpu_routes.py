@@ -9,11 +9,17 @@ import pytest
 
 import edgeleaf
 from edgeleaf.benching.gpu import device, litert, onnxruntime, openvino, routes
+from edgeleaf_export.candidates import WRITERS
+from edgeleaf_export.graph import INPUT, MEASURES, Layer
+from edgeleaf_export.running import logits
+from edgeleaf_export.statistics import softmax
 from edgeleaf_runtime import EdgeleafError
 from edgeleaf_runtime.engines import ENGINES
+from edgeleaf_runtime.handmade import NAMES
 from edgeleaf_runtime.measuring.job import Job, Protocol
 from edgeleaf_runtime.measuring.steps import Steps
 from edgeleaf_runtime.package import Package
+from tiny import Builder, pixels
 
 ON_CPU = {
     "litert": partial(litert.open_model, accelerator="CPU"),
@@ -32,6 +38,17 @@ def test_every_route_answers_at_each_batch_size(tiny_package, name):
         )
         answer = opened.run(samples["inputs"][:1].repeat(batch, axis=0))
         np.testing.assert_allclose(answer, samples["probabilities"][0], atol=0.05)
+
+
+@pytest.mark.parametrize("name", routes.ROUTES)
+def test_every_route_feeds_hand_made_features(name):
+    net, route, photos = Builder(), routes.ROUTES[name], pixels(1)
+    net.layers.append(Layer(MEASURES, "measures", (INPUT,), shape=(1, 1, len(NAMES))))
+    graph = net.finish(net.add("concat", net.add("mean", "norm"), MEASURES))
+    for batch in route.batches:
+        opened = ON_CPU[route.engine](WRITERS[route.engine](graph, False), "float32", batch)
+        answer = opened.run(photos.repeat(batch, axis=0))
+        np.testing.assert_allclose(answer, softmax(logits(graph, photos))[0], atol=1e-4)
 
 
 @pytest.mark.parametrize("name", routes.ROUTES)

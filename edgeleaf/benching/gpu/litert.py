@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from edgeleaf.benching.gpu.route import Opened
-from edgeleaf_runtime.engines import Run
+from edgeleaf_runtime.engines import Run, measures
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.measuring.machine import find
 from edgeleaf_runtime.photo import Pixels
@@ -66,6 +66,8 @@ def _runner(model: Any) -> Run:
 
     def run(batch: Pixels) -> Any:
         inputs[0].write(batch)
+        if inputs[1:]:
+            inputs[1].write(measures(batch))
         model.run_by_index(0, inputs, outputs)
         return outputs[0].read(classes, np.float32)  # reading waits for the GPU
 

@@ -13,7 +13,7 @@ def open_model(files: Sequence[bytes], precision: str, batch: int, device: str =
         raise EdgeleafError("OpenVINO finds no Intel GPU. It needs Intel's OpenCL driver.")
     model = core.read_model(*files)
     if batch > 1:
-        model.reshape([batch, *list(model.input(0).shape)[1:]])
+        model.reshape({each: [batch, *list(each.shape)[1:]] for each in model.inputs})
     hint = "f16" if precision == "float16" else "f32"
     compiled = core.compile_model(model, device, {"INFERENCE_PRECISION_HINT": hint})
     used = compiled.get_property("EXECUTION_DEVICES")
