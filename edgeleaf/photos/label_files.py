@@ -10,6 +10,8 @@ from edgeleaf.photos.names import name_key
 from edgeleaf_runtime import InputError
 
 MAX_BYTES = 4 << 20
+# Where a file of settings keeps them, such as Hugging Face's config.json.
+KEYS = ("id2label", "labels", "classes", "class_names", "class_indices", "class_to_idx")
 _NUMBERED = re.compile(r"([0-9]{1,9})(?:\s*[.:,;)=-]\s*|\s+)(\S.*)")
 
 
@@ -50,6 +52,8 @@ def _from_lines(text: str) -> list[str]:
 
 def _from_json(text: str) -> list[str]:
     data = json.loads(text)
+    if isinstance(data, dict):
+        data = next((data[key] for key in KEYS if isinstance(data.get(key), list | dict)), data)
     if isinstance(data, list) and all(isinstance(each, str) for each in data):
         return data
     if isinstance(data, dict):

@@ -43,11 +43,20 @@ def summed_vectors(x):
     return layers.Add()([layers.Conv2D(4, 1, use_bias=False)(x) for _ in range(2)])
 
 
-@pytest.mark.parametrize("body", [dense, mobile, summed_vectors])
+def grouped(x):
+    return layers.Conv2D(8, 3, groups=2)(x)
+
+
+@pytest.mark.parametrize("body", [dense, mobile, summed_vectors, grouped])
 def test_the_graph_matches_keras_on_other_photos(body):
     model, photos = model_with(body), pixels(5, seed=3)
     graph = importer.import_keras(model, pixels(2))
     np.testing.assert_allclose(softmax(logits(graph, photos)), model(photos.astype("float32")), atol=1e-5)
+
+
+def test_gelu_becomes_the_layer_that_tflite_has():
+    graph = importer.import_keras(model_with(layers.Activation("gelu")), pixels(2))
+    assert {layer.op for layer in graph.layers} & {"gelu", "erf"} == {"gelu"}
 
 
 def test_an_unsupported_op_is_named_with_its_layer():

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from onnx import helper
 from random_graphs import QUICK
-from random_onnx import BEYOND_TFLITE, BLOCKS, ENDINGS, HEADS, HEIGHT, WIDTH, Net, network, networks
+from random_onnx import BEYOND_TFLITE, BLOCKS, CHANNELS, ENDINGS, HEADS, HEIGHT, WIDTH, Net, network, networks
 
 from edgeleaf_export.candidates import WRITERS
 from edgeleaf_export.channels import trace
@@ -76,6 +76,71 @@ def test_random_networks(proto):
     check(proto)
 
 
+def mean_of_means(net, x):
+    return net("ReduceMean", net("ReduceMean", x, [3], keepdims=0), [2], keepdims=0)
+
+
+def largest_of_a_row_of_pixels(net, x):
+    return net("ReduceMax", net("Reshape", x, [0, CHANNELS, -1]), [-1], keepdims=0)
+
+
+def pooled_flat(net, x):
+    return net("Flatten", net("GlobalAveragePool", x))
+
+
+def channel_attention(net, x):
+    row = net("Conv", net("Unsqueeze", pooled_flat(net, x), [1]), net.noise(1, 1, 3), pads=[1, 1])
+    gate = net("Sigmoid", net("Reshape", row, [0, -1, 1, 1]))
+    return pooled_flat(net, net("Mul", x, net("Expand", gate, net("Shape", x))))
+
+
+def tanh_gelu(net, x):
+    return pooled_flat(net, net("Gelu", x, approximate="tanh"))
+
+
+def pool_that_rounds_up(net, x):
+    window = {"kernel_shape": [3, 3], "strides": [2, 2], "ceil_mode": 1, "count_include_pad": 1}
+    return pooled_flat(net, net("AveragePool", x, **window))
+
+
+def squeezed_if_it_can_be(net, x):
+    def branch(op, *inputs):
+        result = helper.make_tensor_value_info(f"by_{op}", 1, None)
+        return helper.make_graph([helper.make_node(op, inputs, [result.name])], op, [], [result])
+
+    x, last = net("GlobalAveragePool", x), net.constant([3])
+    single = net("Equal", net("Gather", net("Shape", x), last), [1])
+    branches = {"then_branch": branch("Squeeze", x, last), "else_branch": branch("Neg", x)}
+    return net("Flatten", net("If", single, **branches))
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        mean_of_means,
+        largest_of_a_row_of_pixels,
+        channel_attention,
+        tanh_gelu,
+        pool_that_rounds_up,
+        squeezed_if_it_can_be,
+    ],
+)
+def test_what_pytorch_makes_of_hand_written_heads(head):
+    net = Net(0)
+    x = net.conv(net("Sub", net("Div", "input", 60.0), 2.0), 3, kernel=(3, 3), pads=[1] * 4)
+    proto = net.model(net("Gemm", head(net, x), net.noise(3, CHANNELS), net.noise(3), transB=1))
+    check(proto)
+    smaller, photos = shrunk(import_onnx(proto).graph)
+    assert np.isfinite(logits(smaller, photos)).all()
+
+
+def test_a_model_left_in_training_mode_is_called_so():
+    net = Net(0)
+    proto = net.model(pooled_flat(net, net("Mul", "input", net("RandomUniformLike", "input"))))
+    with pytest.raises(InputError, match=r"is random.*model\.eval\(\)"):
+        import_onnx(proto)
+
+
 def test_work_on_an_upsampled_map_moves_to_the_small_one():
     graph = simplify(import_onnx(network(["two scales"])).graph)
     (upsample,) = [layer for layer in graph.layers if layer.op == "upsample"]
@@ -112,6 +177,9 @@ def test_an_op_with_no_layer_is_named():
     net = Net(0)
     proto = net.model(net("Flatten", net("GlobalAveragePool", net("Cos", "input"))))
     with pytest.raises(InputError, match=r"Layer Cos0_0 uses Cos, .*any format"):
+        import_onnx(proto)
+    proto.graph.node[0].name, proto.graph.node[1].name = "Cos__12", "model/wave/pool"  # as tf2onnx has them
+    with pytest.raises(InputError, match="Layer wave uses Cos"):
         import_onnx(proto)
 
 

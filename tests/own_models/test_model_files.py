@@ -148,7 +148,7 @@ def test_an_open_size_is_asked_for(written, name):
 @pytest.mark.parametrize(
     ("name", "size", "message"),
     [
-        ("resnet_11.onnx", (32, 32), "36x28"),
+        ("resnet_11.onnx", (32, 32), "28x36"),
         ("mobilenet_v3_17_open.onnx", (5000, 5000), "limit is 4096"),
     ],
 )

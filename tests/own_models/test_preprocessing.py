@@ -24,7 +24,7 @@ from edgeleaf.exporting.own_model.hints import misfit, scale_inside
 from edgeleaf.exporting.own_model.racing import scores
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.photos import Photo, PhotoSet
-from edgeleaf_export.graph import INPUT, affine
+from edgeleaf_export.graph import INPUT, Layer, affine
 from edgeleaf_export.importers.files import Network
 from edgeleaf_export.passes.scaling import with_scaling
 from edgeleaf_export.pruning.trunks import fit_classifier
@@ -216,6 +216,13 @@ def test_scaling_inside_a_graph_is_recognised(gain, shift, scale):
     net = Builder()
     net.layers[1] = affine("norm", INPUT, np.full(3, gain), np.full(3, shift))
     assert scale_inside(net.finish(net.conv("norm", 8, 3, activation="relu"))) == scale
+
+
+def test_scaling_is_recognised_behind_a_resize():
+    net = Builder()
+    net.layers.insert(1, Layer("smaller", "resize", (INPUT,), shape=(16, 16, 3)))
+    net.layers[2] = affine("norm", "smaller", np.full(3, 1 / 255), np.zeros(3))
+    assert scale_inside(net.finish(net.conv("norm", 8, 3, activation="relu"))) == RAW
 
 
 def test_values_can_be_too_faint_or_too_loud_for_the_first_layer(sets):

@@ -8,6 +8,7 @@ import pytest
 from edgeleaf.exporting.own_model.conventions import COMMON_FITS, SCALES, Convention, Fit
 from edgeleaf.exporting.own_model.naming import class_names, model_name
 from edgeleaf.exporting.stated import Stated
+from edgeleaf.photos import read_labels
 from edgeleaf_runtime import InputError
 
 
@@ -88,6 +89,24 @@ def test_a_model_is_named_after_its_file_or_folder(tmp_path, monkeypatch):
     names = [model_name(tmp_path / path) for path in paths]
     assert names == ["a.b", "beans_v1.2", "beans_v1.2", "leaves", "served-3"]
     assert model_name(Path()) == "beans_v1.2"
+
+
+def test_labels_are_found_beside_a_saved_model_that_is_given_by_its_graph(tmp_path):
+    (tmp_path / "labels.txt").write_text("0 rust\n1 scab")
+    assert class_names(tmp_path / "model.savedmodel/saved_model.pb", 2, None, (), []) == ("rust", "scab")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"hidden_act": "relu6", "id2label": {"1": "scab", "0": "classes"}}',
+        '{"class_names": ["classes", "scab"], "size": 224}',
+        '{"scab": 1, "classes": 0}',
+    ],
+)
+def test_labels_are_found_among_a_model_s_settings(tmp_path, text):
+    (tmp_path / "config.json").write_text(text)
+    assert read_labels(tmp_path / "config.json") == ("classes", "scab")
 
 
 def test_labels_come_from_the_option_then_a_file_then_the_folders(tmp_path):

@@ -38,6 +38,8 @@ def _opening(graph: Graph) -> tuple[Array, Array, Layer]:
     gain, shift, layer = np.ones(3), np.zeros(3), graph[INPUT]
     while graph.users[layer.name]:
         layer = graph.users[layer.name][0]
+        if layer.op == "resize":
+            continue
         mixes_colours = layer.op == "conv" and layer.pointwise and len(layer.weight) <= 3
         if layer.activation or not (layer.is_affine or mixes_colours):
             break

@@ -7,14 +7,19 @@ from pathlib import Path
 
 from edgeleaf.photos import match_labels, read_labels
 from edgeleaf.photos.wording import some
+from edgeleaf_export.importers.files.kinds import GRAPH
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import LABELS
 
 
-def model_name(path: Path) -> str:
+def _whole(path: Path) -> Path:
+    """A SavedModel is its folder, whichever way it was given."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would take a link's target for its name)
-    if path.name == "saved_model.pb":
-        path = path.parent
+    return path.parent if path.name == GRAPH else path
+
+
+def model_name(path: Path) -> str:
+    path = _whole(path)
     if not path.is_dir():
         return path.stem
     if path.name.isdecimal():  # TensorFlow Serving keeps versions: leaves/1
@@ -28,6 +33,7 @@ def class_names(
     """The labels in the outputs' order: as given, from a file beside the model, or from the class folders."""
     if given is not None:
         return _counted(given, outputs, "--labels")
+    path = _whole(path)
     files = [file for file in (path / LABELS, path.parent / LABELS) if file.is_file()]
     by_folder = len(folders) == outputs
     for file in files[:1]:

@@ -18,13 +18,16 @@ from edgeleaf_export.graph import Graph
 from edgeleaf_export.importers.files import load_network
 from edgeleaf_export.passes.scaling import with_scaling
 from edgeleaf_export.views import balanced
-from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)
 
 MAX_PHOTOS = 192
 MAX_PIXELS = 16_000_000  # of those photos at the model's size, which are kept in several resizings
 LICENCE = "That of the source model, which its file does not state."
+AFTER_SOFTMAX = (
+    "The model goes on after a softmax, as an ensemble that averages does. Its outputs are taken as logits, "
+    "so the package ranks the classes as it does but gives other probabilities."
+)
 
 
 def open_own(
@@ -33,12 +36,11 @@ def open_own(
     log.info("Importing %s", path)
     network = load_network(path, stated.size)
     graph = network.graph
-    if stated.size not in (None, (graph.height, graph.width)):
-        raise InputError(
-            f"The model's input size is fixed at {graph.height}x{graph.width}. Leave out --size."
-        )
     outputs = graph.shapes[graph.output.name][2]
     labels = class_names(path, outputs, labels, photos.classes if photos else (), notes)
+
+    if any(layer.op == "softmax" and graph.shapes[layer.name] == (1, 1, outputs) for layer in graph.layers):
+        notes.append(AFTER_SOFTMAX)
 
     finder, trial = Finder(network, stated), _trial(graph, photos, labels) if photos else None
     if trial:

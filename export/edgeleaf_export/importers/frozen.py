@@ -37,6 +37,10 @@ def _optimized(graph: Any, kept: Iterable[str], optimizer: str) -> Any:
 def flat(graph: Any, output: str) -> Any:
     """Only what computes the output: no calls, assertions, or updates of seeds and masks."""
     if graph.library.function:
+        # Keras 3 marks a grouped convolution for XLA, and such a call would stay a call.
+        for each in (*graph.node, *graph.library.function):
+            if "_XlaMustCompile" in each.attr:
+                forget_hints(each)
         graph = _optimized(graph, [output], "function")
     for node in graph.node:
         node.input[:] = [name for name in node.input if not name.startswith("^")]
@@ -75,10 +79,10 @@ def to_onnx(
             node.CopyFrom(tf.compat.v1.NodeDef(name=node.name, op="Const", attr=attributes))
     graph = _optimized(needed(graph, [output]), [*shapes, output], "constfold")
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
-    # An op that tf2onnx lacks stays in, for the importer to name with its layer.
-    converted = process_tf_graph(
-        loaded(flat(graph, output)), True, opset=17, input_names=list(shapes), output_names=[output]
-    )
+    # Outside a graph, tf2onnx would register a branch's functions with the process, where names can clash.
+    with loaded(flat(graph, output)).as_default() as source:
+        # An op that tf2onnx lacks stays in, for the importer to name with its layer.
+        converted = process_tf_graph(source, True, opset=17, input_names=list(shapes), output_names=[output])
     converted.topological_sort(converted.get_nodes())
     proto: onnx.ModelProto = converted.make_model("")
     return proto

@@ -6,20 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import onnx
 import onnx.inliner
-from onnx import numpy_helper
 from scipy.special import expit, log_softmax, softmax
 
 from edgeleaf_export.graph import INPUT, MEASURES, Array, Graph, Layer
-from edgeleaf_export.importers.onnx_arithmetic import ARITHMETIC
-from edgeleaf_export.importers.onnx_maps import MAPS
+from edgeleaf_export.importers.onnx_nodes import STANDARD, read_nodes
 from edgeleaf_export.importers.onnx_reader import Reader, Tensor, Unsupported
 from edgeleaf_export.passes.fold import FOLDS
 from edgeleaf_export.passes.gates import GATES
 from edgeleaf_export.passes.rewrite import rewrite
-from edgeleaf_runtime.errors import InputError, last_line
+from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import MAX_SIDE, Resize
 
-READERS = ARITHMETIC | MAPS
 LUMA = np.array([[0.299, 0.587, 0.114]])  # as Pillow, OpenCV and TensorFlow make grey
 ODD_SIZE = (61, 67)  # no model resizes to this
 
@@ -43,31 +40,28 @@ class Imported:
 def import_onnx(proto: onnx.ModelProto, size: tuple[int, int] | None = None) -> Imported:
     """`size` is the height and width, for a model that leaves them open. Batch norms are folded."""
     proto = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
-    stored = {each.name for each in proto.graph.initializer}
-    photo, *others = (each for each in proto.graph.input if each.name not in stored)
-    sizes = _sizes(photo)
+    photo, *others = inputs_of(proto)
+    sizes = sizes_of(photo)
     if len(sizes) != 4 or not {sizes[1], sizes[3]} & {1, 3}:
         shown = ", ".join(str(each or "?") for each in sizes)
         raise InputError(f"The model's input is [{shown}], not a batch of grey or RGB photos.")
     axes = "NHWC" if sizes[3] in (1, 3) else "NCHW"
     batch, *fixed, channels = (sizes[axes.index(axis)] for axis in "NHWC")
     if size and any(own not in (0, given) for own, given in zip(fixed, size, strict=True)):
-        raise InputError(f"The model takes {fixed[1]}x{fixed[0]} photos only. Leave out --size.")
+        raise InputError(f"The model takes {fixed[0]}x{fixed[1]} photos only. Leave out --size.")
     height, width = fixed if all(fixed) else size or _own_size(proto)
     if max(height, width) > MAX_SIDE:
-        raise InputError(f"The model takes {width}x{height} photos; the limit is {MAX_SIDE} pixels a side.")
+        raise InputError(f"The model takes {height}x{width} photos; the limit is {MAX_SIDE} pixels a side.")
 
-    opset = max(each.version for each in proto.opset_import if each.domain in ("", "ai.onnx"))
-    reader = Reader(opset, batch or 1, (height, width, 3))
+    reader = Reader(opset_of(proto), batch or 1, (height, width, 3))
     reader.node = onnx.NodeProto(name="grey")
-    reader.values |= {each.name: numpy_helper.to_array(each) for each in proto.graph.initializer}
     reader.values[photo.name] = reader.tensor(reader.mix(INPUT, LUMA) if channels == 1 else INPUT, axes)
     for other in others:
-        if len(others) > 1 or len(_sizes(other)) != 2 or not _sizes(other)[1]:
+        if len(others) > 1 or len(sizes_of(other)) != 2 or not sizes_of(other)[1]:
             raise InputError(f"The model has {1 + len(others)} inputs. Export it with the photo alone.")
         reader.node = onnx.NodeProto(name=MEASURES)
         reader.values[other.name] = reader.tensor(
-            reader.add("measures", INPUT, shape=(1, 1, _sizes(other)[1])), "WC"
+            reader.add("measures", INPUT, shape=(1, 1, sizes_of(other)[1])), "WC"
         )
     last, ending = _read(reader, proto.graph)
     single = reader.shapes[last][2] == 1
@@ -75,7 +69,17 @@ def import_onnx(proto: onnx.ModelProto, size: tuple[int, int] | None = None) -> 
     return Imported(rewrite(graph, [*FOLDS, *GATES]), channels == 1, axes == "NCHW", ending, single)
 
 
-def _sizes(value: onnx.ValueInfoProto) -> list[int]:
+def inputs_of(proto: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
+    """Old exporters list the weights as inputs too."""
+    weights = {each.name for each in proto.graph.initializer}
+    return [each for each in proto.graph.input if each.name not in weights]
+
+
+def opset_of(proto: onnx.ModelProto) -> int:
+    return int(max(each.version for each in proto.opset_import if each.domain in STANDARD))
+
+
+def sizes_of(value: onnx.ValueInfoProto) -> list[int]:
     """0 for a size that is left open."""
     return [max(each.dim_value, 0) for each in value.type.tensor_type.shape.dim]
 
@@ -92,28 +96,7 @@ def _own_size(proto: onnx.ModelProto) -> tuple[int, int]:
 
 def _read(reader: Reader, graph: onnx.GraphProto) -> tuple[str, str]:
     """The layer that gives the first output's logits, and what the model does to them."""
-    needed, nodes, logarithm = {graph.output[0].name}, [], False
-    for node in reversed(graph.node):
-        if needed.intersection(node.output):
-            nodes.append(node)
-            needed.update(node.input)
-    for reader.node in reversed(nodes):
-        op, outputs = reader.node.op_type, reader.node.output
-        try:
-            if op in ("Log", "LogSoftmax") and reader.inputs():
-                logarithm = _only_moved_after(reader.node, nodes)
-                op = {"Log": "Identity", "LogSoftmax": "Softmax"}[op] if logarithm else op
-            reader.values.update(zip(outputs, _results(reader, op), strict=False))
-        except Unsupported as error:
-            raise InputError(
-                f"Layer {reader.name()} uses {f'{op} {error}'.strip()}, which edgeleaf cannot compile for "
-                "any format (tflite, openvino or onnx). Replace that layer."
-            ) from error
-        except (ValueError, IndexError, KeyError, TypeError, RuntimeError) as error:
-            raise InputError(
-                f"Layer {reader.name()} ({op}) does not fit its inputs: {last_line(error)}. "
-                "Check the model, and --size if you gave it."
-            ) from error
+    logarithm = read_nodes(reader, graph)
     result = reader.values[graph.output[0].name]
     if not isinstance(result, Tensor) or result.index.size != max(result.index.shape, default=1):
         raise InputError("The model's output is not one score for each class, so it is not a classifier.")
@@ -124,22 +107,6 @@ def _read(reader: Reader, graph: onnx.GraphProto) -> tuple[str, str]:
     except Unsupported as error:
         raise InputError("The model's output is a feature map, so it is not a classifier.") from error
     return layer, "log_softmax" if logarithm else ending
-
-
-def _only_moved_after(node: onnx.NodeProto, last_first: list[onnx.NodeProto]) -> bool:
-    later = last_first[: last_first.index(node)]
-    return all(each.op_type in ("Identity", "Cast", "Reshape", "Squeeze", "Constant") for each in later)
-
-
-def _results(reader: Reader, op: str) -> list[Tensor] | list[Array]:
-    if reader.node.domain not in ("", "ai.onnx") or op in ("If", "Loop", "Scan") or op.startswith("Random"):
-        raise Unsupported
-    if not reader.inputs() or op in ("Shape", "Size"):
-        return reader.evaluate()
-    if op not in READERS:
-        raise Unsupported
-    result = READERS[op](reader)
-    return result if isinstance(result, list) else [result]
 
 
 def _up_to_logits(reader: Reader, last: str, single: bool) -> list[Layer]:

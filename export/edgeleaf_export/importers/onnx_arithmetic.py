@@ -115,9 +115,19 @@ def _elu(reader: Reader) -> Tensor:
 
 
 def _gelu(reader: Reader) -> Tensor:
-    if reader.attribute("approximate", "none") != "none":
-        raise Unsupported("in its tanh form")
-    return _function("gelu", reader)
+    if reader.attribute("approximate", "none") == "none":
+        return _function("gelu", reader)
+    # (1 + tanh(y)) / 2 is sigmoid(2y).
+    value, gain = reader.source.layer, 2 * (2 / np.pi) ** 0.5
+    slope = reader.affine(reader.add("mul", value, value), 0.044715 * gain, gain)
+    gate = reader.add("sigmoid", reader.add("mul", value, slope))
+    return Tensor(reader.add("mul", value, gate), reader.source.index)
+
+
+def _erfc(reader: Reader) -> Tensor:
+    """Not an op of ONNX's: tf2onnx leaves it in TensorFlow's GELU, which is found in this form."""
+    erf = reader.add("erf", reader.affine(reader.source.layer, -1.0, 0.0))
+    return Tensor(reader.affine(erf, 1.0, 1.0), reader.source.index)
 
 
 def _mish(reader: Reader) -> Tensor:
@@ -162,5 +172,6 @@ ARITHMETIC: dict[str, Callable[[Reader], Tensor]] = {
     "Tanh": partial(_function, "tanh"),
     "HardSwish": partial(_function, "hardswish"),
     "Erf": partial(_function, "erf"),
+    "Erfc": _erfc,
     "Softplus": partial(_function, "softplus"),
 }

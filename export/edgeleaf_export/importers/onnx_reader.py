@@ -4,6 +4,7 @@ Ops that only move values about are run on a tensor of positions, and become lay
 computes needs them. So transposes vanish, and a flatten becomes part of the dense layer after it.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -17,6 +18,7 @@ from edgeleaf_export.graph import INPUT, Activation, Array, Layer, Op, Shape, af
 
 # What each axis of a tensor of this rank may be. The batch, N, is always 1.
 LAYOUTS = {1: ("C",), 2: ("WC",), 3: ("NWC", "NCW", "NHW"), 4: ("NHWC", "NCHW")}
+SHUFFLED = "on values that were shuffled between pixels and channels"
 
 
 class Unsupported(Exception):
@@ -40,6 +42,11 @@ class Tensor:
 @lru_cache(maxsize=8)
 def positions(shape: Shape) -> Array:
     return np.arange(np.prod(shape), dtype=np.int32).reshape(shape)
+
+
+def layer_name(node: onnx.NodeProto) -> str:
+    """Exporters name a node model/layer/op: this is the part that the user knows."""
+    return str(node.name or node.op_type).split("/")[-2:][0] or node.op_type
 
 
 class Reader:
@@ -70,7 +77,7 @@ class Reader:
         if value is None or isinstance(value, Tensor):
             raise Unsupported("with a computed parameter")
         value = np.asarray(value)
-        return value.astype(np.float32) if value.dtype.kind == "f" else value
+        return value.astype(np.float32) if value.dtype.kind in "fV" else value  # V is bfloat16
 
     def evaluate(self, **changed: Array) -> list[Array]:
         """Run the node on its constants, and on the positions of its other inputs."""
@@ -83,12 +90,8 @@ class Reader:
         results = ReferenceEvaluator(alone, opsets={"": self.opset}).run(None, feeds | changed)
         return [np.asarray(each) for each in results]
 
-    def name(self) -> str:
-        # Exporters name a node model/layer/op: keep the part that the user knows.
-        return str(self.node.name or self.node.op_type).split("/")[-2:][0] or self.node.op_type
-
     def add(self, op: Op, *inputs: str, **fields: Any) -> str:
-        name = self.name()
+        name = layer_name(self.node)
         while name in self.layers:
             name = f"{name}_{len(self.layers)}"
         self.layers[name] = Layer(name, op, inputs, **fields)
@@ -131,6 +134,14 @@ class Reader:
         ]
         return fitting[0] if len(fitting) == 1 else min(LAYOUTS[tensors[0].index.ndim], key=moves)
 
+    def placed(self, tensor: Tensor) -> tuple[str, str]:
+        """A layer whose map is this tensor, and the axes under which it is."""
+        closest = self.layout(tensor)
+        for axes in (closest, *LAYOUTS[tensor.index.ndim]):
+            with suppress(Unsupported):
+                return self.layer(tensor, axes), axes
+        raise Unsupported(SHUFFLED)
+
     def layer(self, tensor: Tensor, axes: str) -> str:
         """A layer whose map is this tensor."""
         if (tensor, axes) not in self._gathered:
@@ -142,7 +153,10 @@ class Reader:
         if np.array_equal(index.ravel(), positions(shape).ravel()):
             return layer if index.shape == shape else self.add("reshape", layer, shape=index.shape)
         if not _separable(index, shape):
-            raise Unsupported("on values that were shuffled between pixels and channels")
+            if not (index == np.arange(index.shape[2])).all():
+                raise Unsupported(SHUFFLED)
+            # A gate that was worked out along a row, and is now spread over the pixels.
+            return self._gather(self.add("reshape", layer, shape=(1, 1, positions(shape).size)), index)
         if not np.array_equal(picked := index[0, 0] % channels, np.arange(channels)):
             layer = self.mix(layer, picked[:, None] == np.arange(channels))
         lines = index[:, 0, 0] // channels // width, index[0, :, 0] // channels % width

@@ -19,6 +19,8 @@ TOLERANCE = 1e-4  # in probability
 LOG_TOLERANCE = 1e-3  # in log probability, as a share of the largest logit or of MODEST
 MODEST = 30.0  # past this logit, float32 rounding alone can move a near tie by more than TOLERANCE
 FLOOR = 1e-30  # frameworks round smaller probabilities each in their own way
+SIGMOID_FLOOR = 1e-4  # ONNX Runtime's sigmoid is only within 1e-7 of the true one, however small that is
+HALF_SLACK = 20  # on LOG_TOLERANCE, for a source that can only be run in half precision
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Original:
     proto: onnx.ModelProto
     run: Callable[[Array], Array]  # takes any number of photos, in the model's own layout and type
     dtype: np.dtype[np.generic]
+    half: bool = False  # whether `run` computes in half precision
 
 
 def prove(imported: Imported, original: Original) -> None:
@@ -42,10 +45,10 @@ def prove(imported: Imported, original: Original) -> None:
     scales = (1.0, 1 / 255) if original.dtype.kind == "f" else (1.0,)
     expected = original.run(np.concatenate([values * scale for scale in scales]).astype(original.dtype))
     graphs = (with_scaling(imported.graph, np.full(3, scale), np.zeros(3)) for scale in scales)
-    compare(imported, np.concatenate([logits(graph, photos) for graph in graphs]), expected)
+    compare(imported, np.concatenate([logits(graph, photos) for graph in graphs]), expected, original.half)
 
 
-def compare(imported: Imported, ours: Array, expected: Array) -> None:
+def compare(imported: Imported, ours: Array, expected: Array, half: bool = False) -> None:
     """`ours` are the graph's logits, and `expected` the source's outputs, for the same photos."""
     expected = expected.reshape(len(ours), -1)
     finite = np.isfinite(expected).all(axis=1)  # pixels on the wrong scale may overflow
@@ -59,12 +62,12 @@ def compare(imported: Imported, ours: Array, expected: Array) -> None:
     largest = np.abs(ours).max(axis=1, keepdims=True)
     error = np.abs(np.exp(got) - np.exp(wanted))
     # Logarithms still tell two models apart where both answer exactly 0 and 1.
-    alike = np.abs(got - wanted) <= LOG_TOLERANCE * np.maximum(largest, MODEST)
-    if not (alike & ((error <= TOLERANCE) | (largest > MODEST))).all():
+    alike = np.abs(got - wanted) <= LOG_TOLERANCE * (HALF_SLACK if half else 1) * np.maximum(largest, MODEST)
+    if not (alike & ((error <= TOLERANCE) | (largest > MODEST) | half)).all():
         raise EdgeleafError(
             f"The imported graph differs from the source model by {error.max():.2g} in probability and "
-            f"{np.abs(got - wanted).max():.2g} in its logarithm, so nothing was exported. Check that no "
-            "layer is random outside training; if none is, report this as a fault in edgeleaf."
+            f"{np.abs(got - wanted).max():.2g} in its logarithm, so nothing was exported. Check that the "
+            "model was not saved in training mode; if it was not, report this as a fault in edgeleaf."
         )
 
 
@@ -72,7 +75,7 @@ def _log_probabilities(imported: Imported, outputs: Array) -> Array:
     values = outputs.reshape(len(outputs), -1).astype(np.float64)
     if imported.ending not in ("softmax", "sigmoid"):
         values = scipy.special.expit(values) if imported.single else scipy.special.softmax(values, axis=1)
-    logs: Array = np.log(np.maximum(values, FLOOR))
+    logs: Array = np.log(np.maximum(values, SIGMOID_FLOOR if imported.ending == "sigmoid" else FLOOR))
     return logs
 
 

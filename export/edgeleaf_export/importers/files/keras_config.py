@@ -1,5 +1,6 @@
 """Vet a Keras file's description of its layers, and mend what today's Keras would stumble over."""
 
+import base64
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from edgeleaf_runtime.errors import InputError
 AS_SAVED_MODEL = 'load the model where it was made, and give the folder that model.export("folder") writes'
 FLOATS = re.compile(r"(mixed_)?b?float(16|32|64)")
 KERAS_MODULE = re.compile(r"(?:tf_)?keras(?:\.src)?\.((?:layers|models|engine)(?:\.\w+)*)|(?:tf_)?keras")
-PREPROCESSING_MODULE = re.compile(r"keras(?:\.src)?\.(applications\.\w+)")
+PREPROCESSING_MODULE = re.compile(r"(?:tf_|tensorflow\.python\.)?keras(?:\.src)?\.applications\.(\w+)")
 ELLIPSIS = "__ellipsis__"  # Keras 3 cannot read its own `x[..., 0]` from an .h5, but it can look a name up
 TRAINING_ONLY = ("_regularizer", "_constraint", "compile_config", "pruning_schedule")
 
@@ -33,7 +34,7 @@ class Vetting:
             layer = shown(config.get("name", layer)) if isinstance(config, dict) else layer
             if value["class_name"] == "Lambda":
                 return self._lambda(value, layer)
-            if value["class_name"] == "__ellipsis__" and self.version == 3:
+            if value["class_name"] == ELLIPSIS and self.version == 3:
                 return ELLIPSIS
             value = self._object(value, layer)
         return {key: self._entry(key, each, layer) for key, each in value.items()}
@@ -72,17 +73,20 @@ class Vetting:
         return name
 
     def _lambda(self, entry: dict[str, Any], layer: str) -> Any:
-        """Only one that names a preprocess_input of Keras's own, and so holds no code."""
-        function = entry["config"].get("function")
-        named = isinstance(function, dict) and function.get("config") == "preprocess_input"
-        home = PREPROCESSING_MODULE.fullmatch(str(function.get("module"))) if named else None
-        if not home or self.version != 3:
+        """Only a preprocess_input of Keras's own, for which the installed one stands in."""
+        given = entry["config"]
+        if not (family := _preprocessing_family(given, self.version)):
             raise InputError(
                 f"Layer {layer} is a Lambda, which holds Python code, and edgeleaf runs no code from files. "
                 f"Replace it with Keras's own layers, such as Rescaling, or {AS_SAVED_MODEL}."
             )
-        function = {"class_name": "function", "module": f"keras.{home[1]}", "config": "preprocess_input"}
-        config = {"name": entry["config"]["name"], "function": {**function, "registered_name": None}}
+        config = self.mended(_name_and_shape(given), layer)
+        if self.version == 2:  # keras_model.py supplies each family's function under its name
+            config |= {"function": family, "function_type": "function"}
+            config |= {"output_shape": None, "output_shape_type": "raw"}
+        else:
+            home = {"module": f"keras.applications.{family}", "registered_name": None}
+            config["function"] = {"class_name": "function", "config": "preprocess_input", **home}
         mended = self.mended({**entry, "class_name": "Identity", "config": {}}, layer)
         return {**mended, "class_name": "Lambda", "config": config}
 
@@ -117,9 +121,23 @@ class Vetting:
         return f"tf_keras.src.{home[1]}" if moved else home[0]
 
 
+def _preprocessing_family(config: dict[str, Any], version: int) -> str | None:
+    """The module of keras.applications whose preprocess_input a Lambda calls, with no arguments."""
+    function = config.get("function")
+    source = function if isinstance(function, dict) else config
+    home = PREPROCESSING_MODULE.fullmatch(str(source.get("module")))
+    if not home or config.get("arguments"):
+        return None
+    if version == 2:  # it stores bytecode, which is searched for the name and then thrown away
+        named = isinstance(function, list) and b"preprocess_input" in base64.b64decode(function[0])
+    else:
+        named = source.get("config") == "preprocess_input"
+    return home[1] if named else None
+
+
 def _standard_layer(entry: dict[str, Any], layer: str, version: int) -> dict[str, Any]:
     kind, config = entry["class_name"], entry.get("config", {})
-    kept = {key: config[key] for key in ("name", "batch_input_shape") if key in config}
+    kept = _name_and_shape(config)
     if kind == "RandomCrop" and version == 2:  # what it does outside training, less its branch
         size = {"height": config["height"], "width": config["width"], "crop_to_aspect_ratio": True}
         return {**entry, "class_name": "Resizing", "config": {**kept, **size}}
@@ -136,6 +154,11 @@ def _standard_layer(entry: dict[str, Any], layer: str, version: int) -> dict[str
     elif kind not in allowed.LAYERS | allowed.MODELS:
         raise _foreign(layer, f"the class {kind.rpartition('>')[2]}")
     return entry
+
+
+def _name_and_shape(config: dict[str, Any]) -> dict[str, Any]:
+    """What a layer hands on to one that stands in for it."""
+    return {key: config[key] for key in ("name", "batch_input_shape") if key in config}
 
 
 def _without(entries: dict[str, Any], key: str) -> dict[str, Any]:

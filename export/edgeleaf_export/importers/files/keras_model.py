@@ -58,4 +58,7 @@ def _keras_2(path: str) -> Any:
         "PruneLowMagnitude": PruneLowMagnitude,
         "relu6": tf.nn.relu6,
     }
+    for name, family in vars(tf_keras.applications).items():
+        if hasattr(family, "preprocess_input"):
+            stand_ins[name] = family.preprocess_input
     return tf_keras.models.load_model(path, stand_ins, compile=False, safe_mode=True)

@@ -1,8 +1,9 @@
 """ONNX files, and the weights that they keep in files beside them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,13 @@ import onnx.version_converter
 from onnx import TensorProto, numpy_helper
 
 from edgeleaf_export.importers.files.kinds import QUANTIZED, check_download, check_size, shown
+from edgeleaf_export.importers.onnx import inputs_of, opset_of, sizes_of
 from edgeleaf_export.importers.proof import Original, in_batches
 from edgeleaf_export.importers.signature import Dims, check_signature
 from edgeleaf_runtime.engines import onnxruntime_session
 from edgeleaf_runtime.errors import InputError
 
 OLDEST_OPSET = 11
-STANDARD = ("", "ai.onnx")  # domains
 INTEGER_OPS = (
     "Quantize",
     "Dequantize",
@@ -56,9 +57,10 @@ class OnnxFile:
         tensors = _all(proto, TensorProto)
         pieces = [_piece(each, path) for each in tensors if each.data_location == TensorProto.EXTERNAL]
         check_size(path, path.stat().st_size + sum(piece.length for piece in pieces))
-        check_signature(
-            *({shown(v.name): _dims(v) for v in each} for each in (_inputs(proto), proto.graph.output))
-        )
+        _drop_repeated_outputs(proto.graph)
+        for photo in inputs_of(proto):
+            _settle_channels(photo, proto.graph)
+        check_signature(_shapes(inputs_of(proto)), _shapes(proto.graph.output))
         return cls(proto, pieces)
 
     def open(self) -> Original:
@@ -70,12 +72,12 @@ class OnnxFile:
             piece.tensor.ClearField("data_location")
             piece.tensor.ClearField("external_data")
         _to_float32(proto)
-        if min(each.version for each in proto.opset_import if each.domain in STANDARD) < OLDEST_OPSET:
+        if opset_of(proto) < OLDEST_OPSET:
             proto = onnx.version_converter.convert_version(proto, OLDEST_OPSET)
-        photo = _inputs(proto)[0]
+        photo = inputs_of(proto)[0]
         # Started only once the importer has accepted every op.
         session = cache(lambda: onnxruntime_session(proto.SerializeToString(), threads=1))
-        run = in_batches(lambda photos: session().run(None, {photo.name: photos})[0], _dims(photo)[0] or 1)
+        run = in_batches(lambda photos: session().run(None, {photo.name: photos})[0], sizes_of(photo)[0] or 1)
         return Original(proto, run, onnx.helper.tensor_dtype_to_np_dtype(photo.type.tensor_type.elem_type))
 
 
@@ -90,14 +92,33 @@ def _all(message: Any, kind: type[Any]) -> Iterator[Any]:
                     yield from _all(child, kind)
 
 
-def _inputs(proto: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
-    """Old exporters list the weights as inputs too."""
-    weights = {each.name for each in proto.graph.initializer}
-    return [each for each in proto.graph.input if each.name not in weights]
+def _shapes(values: Iterable[onnx.ValueInfoProto]) -> dict[str, Dims]:
+    return {shown(value.name): [size or None for size in sizes_of(value)] for value in values}
 
 
-def _dims(value: onnx.ValueInfoProto) -> Dims:
-    return [each.dim_value if each.dim_value > 0 else None for each in value.type.tensor_type.shape.dim]
+def _drop_repeated_outputs(graph: onnx.GraphProto) -> None:
+    """Those that only restate the scores, as the best class or as probabilities."""
+    names = {each.name for each in graph.output}
+    repeated = {
+        node.output[0]
+        for node in graph.node
+        if node.op_type == "ArgMax" or (node.op_type in ("Softmax", "Sigmoid") and node.input[0] in names)
+    }
+    for output in list(graph.output):
+        if output.name in repeated and len(graph.output) > 1:
+            graph.output.remove(output)
+
+
+def _settle_channels(photo: onnx.ValueInfoProto, graph: onnx.GraphProto) -> None:
+    """Hugging Face's exporter leaves their number open. They come first unless the graph moves them there."""
+    sizes = sizes_of(photo)
+    if len(sizes) == 4 and not {sizes[1], sizes[3]} & {1, 3}:
+        opening = takewhile(lambda node: node.op_type != "Conv", graph.node)
+        moved = any(
+            each.name == "perm" and each.ints == [0, 3, 1, 2] for node in opening for each in node.attribute
+        )
+        axis = 3 if moved else 1
+        photo.type.tensor_type.shape.dim[axis].dim_value = sizes[axis] or 3
 
 
 def _piece(tensor: TensorProto, model: Path) -> Piece:

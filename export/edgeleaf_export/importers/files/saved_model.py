@@ -20,6 +20,7 @@ from edgeleaf_export.importers.signature import Dims, Size, check_signature, fil
 from edgeleaf_runtime.errors import InputError
 
 VARIABLES = ("VarHandleOp", "VariableV2")
+HALVES = (tf.float16.as_datatype_enum, tf.bfloat16.as_datatype_enum)
 
 
 def open_saved_model(folder: Path, size: Size | None) -> Original:
@@ -29,7 +30,6 @@ def open_saved_model(folder: Path, size: Size | None) -> Original:
     (photo,), (scores,) = signature.inputs.values(), signature.outputs.values()
     restore = [meta.saver_def.restore_op_name] if meta.saver_def.restore_op_name else []
     graph = _vetted(frozen.needed(meta.graph_def, [photo.name, scores.name, *restore]), folder)
-    check_signature(_shapes(signature.inputs), _shapes(signature.outputs))
     flat = frozen.flat(frozen.needed(graph, [scores.name]), scores.name)
     shape = filled(_shapes(signature.inputs).popitem()[1], size)
     loaded = frozen.loaded(graph)
@@ -44,7 +44,9 @@ def open_saved_model(folder: Path, size: Size | None) -> Original:
     dtype = np.dtype(tf.as_dtype(photo.dtype).name)
     if all(shape):
         run(np.zeros(np.array(shape), dtype))  # pruning wrappers apply their masks as they run
-    return Original(frozen.to_onnx(flat, {photo.name: shape}, scores.name, session.run(reads)), run, dtype)
+    half = any(node.op == "Cast" and node.attr["DstT"].type in HALVES for node in flat.node)
+    proto = frozen.to_onnx(flat, {photo.name: shape}, scores.name, session.run(reads))
+    return Original(proto, run, dtype, half)
 
 
 def _signature(meta: Any, folder: Path) -> Any:
@@ -52,8 +54,7 @@ def _signature(meta: Any, folder: Path) -> Any:
     if not names:
         raise InputError(f'{folder} has no signature to call. Save it with model.export("folder").')
     signature = meta.signature_def["serving_default" if "serving_default" in names else names[0]]
-    if len(signature.inputs) != 1 or len(signature.outputs) != 1:
-        check_signature(_shapes(signature.inputs), _shapes(signature.outputs))
+    check_signature(_shapes(signature.inputs), _shapes(signature.outputs))
     return signature
 
 
@@ -95,6 +96,11 @@ def _called(node: Any) -> Iterator[str]:
 def _check_op(node: Any, folder: Path) -> None:
     if "Quant" in node.op:
         raise InputError(f"{folder} {QUANTIZED}")
+    if "Random" in node.op or node.op.startswith("Rng"):
+        raise InputError(
+            f"{folder} is random even when it predicts, at {shown(node.name)}. Give the model as a .keras or "
+            ".h5 file, where augmentation is turned off, or export it without its augmentation layers."
+        )
     if node.op not in GRAPH_OPS and node.op not in PROGRAM_OPS:
         raise InputError(
             f"{folder} uses the TensorFlow op {shown(node.op)} at {shown(node.name)}, and edgeleaf runs only "
