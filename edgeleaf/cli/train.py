@@ -96,5 +96,4 @@ def train(
         if result.skipped:
             print_text(f"Skipped, with only one class: {', '.join(result.skipped)}")
     print_text(f"Licence: {trained[0].licence}")
-    if curves := [str(each.curves) for each in trained if each.curves]:
-        print_text(f"Loss and accuracy curves: {', '.join(curves)}")
+    print_text(f"Loss and accuracy curves: {', '.join(str(each.curves) for each in trained)}")

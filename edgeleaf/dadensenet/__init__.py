@@ -6,10 +6,11 @@ from edgeleaf.photos import PhotoSet
 
 if TYPE_CHECKING:
     from edgeleaf.models.trained import Trained
+    from edgeleaf.training.history import Check
 
 
-def train_dadensenet(photos: PhotoSet, seed: int = 0, paper: bool = False) -> "Trained":
-    """One model from a segmented photo and its measures to probabilities. Test photos are not read."""
+def train_dadensenet(photos: PhotoSet, seed: int = 0, paper: bool = False) -> "tuple[Trained, list[Check]]":
+    """A model from a segmented photo and its measures to probabilities, and its curves."""
     from edgeleaf.dadensenet.training import RECIPES, train  # the swarms alone need no Keras
 
     return train(photos, RECIPES["paper" if paper else "quick"], seed)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import keras
+import numpy as np
 from keras import layers
 
 from edgeleaf.dadensenet import swarms
-from edgeleaf.dadensenet.choice import Choice, Trials, batches
+from edgeleaf.dadensenet.choice import Choice, Examples, Trials, batches
 from edgeleaf.dadensenet.features import NAMES, VGG, Pool, feature_pool
 from edgeleaf.dadensenet.network import dilated_densenet, weighted_selection
 from edgeleaf.dadensenet.threshold import choose_threshold
@@ -17,8 +18,10 @@ from edgeleaf.models.names import ENTRIES, HANDMADE
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.marks import MARKS, photo_marks
-from edgeleaf.training.loop import fit
+from edgeleaf.training.history import Check
+from edgeleaf.training.loop import Watcher, fit
 from edgeleaf.training.settings import check_trainable
+from edgeleaf.training.solving import score
 from edgeleaf_export.graph import Array
 from edgeleaf_runtime.manifest import Resize
 
@@ -39,19 +42,19 @@ class Recipe:
 RECIPES = {"quick": Recipe(128, 10, 8, 1024), "paper": Recipe(224, 30, 64, 4096)}
 
 
-def train(photos: PhotoSet, recipe: Recipe, seed: int) -> Trained:
+def train(photos: PhotoSet, recipe: Recipe, seed: int) -> tuple[Trained, list[Check]]:
     size, pool, trials = prepare_search(photos, recipe, seed)
     log.info("Choosing features and settings with HZKHO")
     choice, cost = trials.search(recipe.trials, seed)
     log.info("Training the DenseNet: %d %s units, %d epochs", choice.width, choice.activation, choice.epochs)
     start = time.perf_counter()
-    probabilities, accuracy = classify(pool, choice, len(photos.classes), seed)
+    probabilities, history = classify(pool, choice, len(photos.classes), seed)
     provenance = {
         "backbone": VGG.repository,
         MARKS: photo_marks(photos),
         "train_photos": len(photos.train),
         "val_photos": len(photos.val),
-        "val_accuracy": accuracy,
+        "val_accuracy": history[-1].val_accuracy,
         "seconds_per_epoch": (time.perf_counter() - start) / choice.epochs,
         "seed": seed,
         "hzkho": {
@@ -66,7 +69,7 @@ def train(photos: PhotoSet, recipe: Recipe, seed: int) -> Trained:
     }
     licence = f"Backbone: {VGG.licence} ({VGG.repository}). The rest: under the terms of its training photos."
     card = Card(HANDMADE, ENTRIES[HANDMADE].architecture, photos.classes, size, licence, provenance)
-    return Trained(keras.Model(pool.inputs, probabilities), card)
+    return Trained(keras.Model(pool.inputs, probabilities), card), history
 
 
 def prepare_search(photos: PhotoSet, recipe: Recipe, seed: int) -> tuple[Resize, Pool, Trials]:
@@ -80,9 +83,9 @@ def prepare_search(photos: PhotoSet, recipe: Recipe, seed: int) -> tuple[Resize,
     return size, pool, Trials(pool.train, judges, classes, recipe.trial_photos * classes, seed)
 
 
-def classify(pool: Pool, choice: Choice, classes: int, seed: int) -> tuple[Any, float]:
-    """Train the chosen classifier on every photo. Gives its output tensor and its validation accuracy."""
-    train, val = pool.train, pool.val
+def classify(pool: Pool, choice: Choice, classes: int, seed: int) -> tuple[Any, list[Check]]:
+    """Train the chosen classifier on every photo. Gives its output tensor, and how each epoch ended."""
+    train = pool.train
     selected = weighted_selection(
         pool.output, *choice.selection(train.features.mean(0), train.features.std(0))
     )
@@ -94,6 +97,27 @@ def classify(pool: Pool, choice: Choice, classes: int, seed: int) -> tuple[Any, 
         chosen = order[step % len(order)]
         return train.features[chosen], train.truth[chosen]
 
-    fit(model, "sparse_categorical_crossentropy", batch, len(order), RATE)
-    answers = model.predict(val.features, batch_size=512, verbose=0).argmax(1)
-    return probabilities, 100 * float((answers == val.truth).mean())
+    curves = _Curves(model, pool.val, len(order), choice.epochs)
+    fit(model, "sparse_categorical_crossentropy", batch, len(order), RATE, watcher=curves)
+    return probabilities, curves.history
+
+
+class _Curves(Watcher):
+    """HZKHO has chosen the number of epochs, so the last one's weights are kept."""
+
+    metrics = ("sparse_categorical_accuracy",)
+
+    def __init__(self, model: Any, val: Examples, steps: int, epochs: int) -> None:
+        super().__init__(steps)
+        self.model, self.val, self.per_epoch = model, val, steps // epochs
+        self.recent: list[tuple[float, float]] = []
+        self.history: list[Check] = []
+
+    def stops_after(self, step: int, figures: dict[str, float]) -> bool:
+        self.recent.append((figures["loss"], 100 * figures[self.metrics[0]]))
+        if step % self.per_epoch == 0:
+            loss, accuracy = np.mean(self.recent[-self.per_epoch :], axis=0).tolist()
+            val = score(self.model.predict(self.val.features, batch_size=512, verbose=0), self.val.truth)
+            epoch, last = step / self.per_epoch, step == self.steps
+            self.history.append(Check("classifier", epoch, loss, accuracy, *val, kept=last))
+        return super().stops_after(step, figures)

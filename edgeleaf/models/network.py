@@ -33,7 +33,8 @@ class Network:
 
     @property
     def input(self) -> Resize:
-        return Resize(*self.model.input.shape[1:3], threshold=self.threshold)
+        height, width = self.model.input.shape[1:3]
+        return Resize(height, width, threshold=self.threshold)
 
     @cached_property
     def _base(self) -> list[Any]:

@@ -28,7 +28,7 @@ from edgeleaf.training.start import solve_head
 @dataclass(frozen=True)
 class Outcome:
     trained: Trained
-    history: tuple[Check, ...] = ()
+    history: tuple[Check, ...]
 
 
 def train_head(name: str, photos: PhotoSet) -> Trained:
@@ -48,7 +48,8 @@ def train_model(
     if plan.name == HANDMADE:
         from edgeleaf.dadensenet import train_dadensenet
 
-        return Outcome(train_dadensenet(photos, seed=plan.seed, paper=not plan.recipe.quick))
+        trained, history = train_dadensenet(photos, seed=plan.seed, paper=not plan.recipe.quick)
+        return Outcome(trained, tuple(history))
     keras.utils.set_random_seed(plan.seed)
     network, recipe = build_network(plan.name, len(photos.classes), plan.variant), plan.recipe
     devices, began = devices or find_devices(), time.monotonic()

@@ -96,14 +96,6 @@ def test_only_our_own_files_are_replaced(name, trained, tiny_photos, tmp_path, m
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-def test_a_model_with_no_curves_takes_the_old_ones_away(trained, tiny_photos, tmp_path, monkeypatch):
-    for path in trained.parent.iterdir():
-        shutil.copy(path, tmp_path)
-    monkeypatch.setattr("edgeleaf.dadensenet.train_dadensenet", lambda *_, **__: Trained.load(trained))
-    assert edgeleaf.train("a-dadensenet", tiny_photos, tmp_path / trained.name).curves is None
-    assert list(tmp_path.iterdir()) == [tmp_path / trained.name]
-
-
 def test_a_run_that_fails_at_its_last_file_repeats_no_step(tiny_photos, tmp_path, monkeypatch):
     def save(trained, path):
         if path.stem == "fig":

@@ -41,7 +41,10 @@ def photos(tiny_photos):
 def saved(weights, photos, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "leaves.keras"
     unreadable = tuple(replace(photo, file="absent") for photo in photos.test)
-    train_dadensenet(replace(photos, test=unreadable)).save(path)
+    trained, history = train_dadensenet(replace(photos, test=unreadable))
+    assert [check.at for check in history] == list(range(1, trained.card.provenance["hzkho"]["epochs"] + 1))
+    assert history[-1].kept and history[-1].loss < history[0].loss
+    trained.save(path)
     return path
 
 

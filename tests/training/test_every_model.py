@@ -93,7 +93,7 @@ def test_a_dadensenet_is_the_listed_size_and_trains_its_own_way(tiny_photos, mon
     source, photo = catalogue.MODELS[HANDMADE], catalogue.photo_input()
     maps = vgg_maps(photo, Pretrained(download(source.repository, source.revision)))
     assert keras.Model(photo, deep_features(maps, [1] * 5)).count_params() == ENTRIES[HANDMADE].parameters
-    monkeypatch.setattr(dadensenet, "train_dadensenet", lambda photos, **asked: asked)
+    monkeypatch.setattr(dadensenet, "train_dadensenet", lambda photos, **asked: (asked, []))
     outcome = train_model(make_plan(HANDMADE, recipe="paper", seed=3), open_photos(tiny_photos))
     assert outcome.trained == {"seed": 3, "paper": True}
 
