@@ -8,7 +8,6 @@ from edgeleaf.benching.rows import readings
 from edgeleaf_runtime.measuring.measurements import ModelRun
 
 NOTHING = "-"
-GAP = 3  # between columns on a terminal
 SUSTAINED = "Sustained run"
 Cells = dict[str, str]
 
@@ -77,27 +76,6 @@ def details(result: BenchResult) -> list[Table]:
         _table("Set-up", [line for name, each in named(result).items() for line in _set_up(name, each)]),
     ]
     return [table for table in tables if table.rows]
-
-
-def within(table: Table, width: int) -> list[Table]:
-    """The table in parts that each fit a terminal, with the naming columns repeated."""
-    widths = [max(map(len, column)) + GAP for column in zip(table.columns, *table.rows, strict=True)]
-    names = [
-        index for index, column in enumerate(table.columns[:3]) if column in ("Device", "Engine", "Model")
-    ]
-    parts = [names.copy()]
-    for index in range(len(names), len(widths)):
-        if parts[-1] != names and sum(widths[each] for each in (*parts[-1], index)) - GAP > width:
-            parts.append(names.copy())
-        parts[-1].append(index)
-    return [
-        Table(
-            table.title,
-            [table.columns[each] for each in part],
-            [[row[each] for each in part] for row in table.rows],
-        )
-        for part in parts
-    ]
 
 
 def remarks(result: BenchResult) -> list[str]:

@@ -1,11 +1,10 @@
-import shutil
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from edgeleaf.cli.output import JsonFlag, print_json, print_table, print_text
+from edgeleaf.cli.output import JsonFlag, print_json, print_text
+from edgeleaf.cli.wide import print_wide
 
 
 def bench(
@@ -41,11 +40,9 @@ def bench(
     from edgeleaf.commands.bench import bench
 
     def show(table: tables.Table) -> None:
-        for part in (
-            tables.within(table, shutil.get_terminal_size().columns) if sys.stdout.isatty() else [table]
-        ):
-            print_table(part.columns, part.rows)
-            print_text("")
+        names = sum(column in ("Device", "Engine", "Model") for column in table.columns[:3])
+        print_wide(table.columns, table.rows, names)
+        print_text("")
 
     result = bench(
         package,

@@ -10,6 +10,7 @@ import warnings
 import typer
 
 from edgeleaf.cli import android, bench, evaluate, explain, export, inspect, models, predict, train
+from edgeleaf.cli.output import printable
 
 app = typer.Typer(
     help="Prune and int8-quantize leaf-disease classifiers, and prove the result.",
@@ -30,12 +31,18 @@ app.command()(models.models)
 INTERRUPTED = 130
 
 
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
 @app.callback()
 def _start() -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # the libraries' deprecations are not the user's to act on
     # A stream of its own keeps progress visible while an engine's noise on descriptor 2 is silenced.
     handler = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
+    handler.setFormatter(_Printable())
     for name in ("edgeleaf", "edgeleaf_export"):
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
@@ -51,7 +58,7 @@ def main() -> None:
             print("Interrupted. Earlier results are untouched.", file=sys.stderr)
         raise
     except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
+        where = printable(f" ({error.filename})") if error.filename else ""
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             sys.exit(f"Error: the disk is full{where}. Free some space, or write elsewhere with --out.")
         sys.exit(f"Error: {error.strerror or error}{where}. Check the path and its permissions.")
@@ -60,5 +67,5 @@ def main() -> None:
 
         if not isinstance(error, EdgeleafError):
             raise
-        print(f"Error: {error}", file=sys.stderr)
+        print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(error.exit_code)

@@ -19,13 +19,13 @@ def _console() -> Console:
     return console
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Escape control characters, which a file name could otherwise send to the terminal."""
     return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in text)
 
 
 def print_text(text: str) -> None:
-    _console().print(_printable(text), soft_wrap=True)
+    _console().print(printable(text), soft_wrap=True)
 
 
 def print_json(result: Any) -> None:
@@ -35,7 +35,7 @@ def print_json(result: Any) -> None:
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for column in columns:
-        table.add_column(column, overflow="fold")
+        table.add_column(printable(column), overflow="fold")
     for row in rows:
-        table.add_row(*map(_printable, row))
+        table.add_row(*map(printable, row))
     _console().print(table)

@@ -10,13 +10,13 @@ from edgeleaf.cli.output import print_table, print_text
 GAP = 3  # between columns
 
 
-def print_wide(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Each part repeats the first column."""
-    console, parts = Console(), [[0, 1]]
+def print_wide(columns: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> None:
+    """Each part repeats the first `names` columns."""
+    console, parts = Console(), [list(range(names + 1))]
     widths = [max(map(cell_len, cells)) + GAP for cells in zip(columns, *rows, strict=True)]
-    for index in range(2, len(columns)):
+    for index in range(names + 1, len(columns)):
         if console.is_terminal and sum(widths[each] for each in (*parts[-1], index)) - GAP > console.width:
-            parts.append([0])
+            parts.append(list(range(names)))
         parts[-1].append(index)
     for part in parts:
         if part is not parts[0]:

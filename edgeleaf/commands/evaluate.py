@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.commands.writable import check_writable
 from edgeleaf.evaluating.choosing import SPLITS, Choice
 from edgeleaf.evaluating.folder import earlier_files, write_folder
 from edgeleaf.evaluating.results import Evaluation
@@ -21,6 +20,7 @@ from edgeleaf.evaluating.subjects import (
 )
 from edgeleaf.exporting.model_argument import has_card
 from edgeleaf.exporting.stated import Preprocessing, Stated
+from edgeleaf.files import check_writable
 from edgeleaf.models.names import NAMES
 from edgeleaf.photos import read_labels
 from edgeleaf_runtime import InputError

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.commands.writable import check_writable
 from edgeleaf.evaluating.subjects import (
     Subject,
     check_subject,
@@ -21,7 +20,7 @@ from edgeleaf.evaluating.subjects import (
 from edgeleaf.explaining.attention import Attention, frame_of, heat_over, moved, peak_of
 from edgeleaf.explaining.picture import overlays
 from edgeleaf.exporting.stated import Preprocessing, Stated
-from edgeleaf.files import whole_file
+from edgeleaf.files import check_writable, whole_file
 from edgeleaf.pages import caption, is_our_png
 from edgeleaf.photos import open_photos, read_labels
 from edgeleaf.photos.names import name_key

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Literal, overload
 
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.commands.writable import check_writable
 from edgeleaf.exporting.model_argument import has_card
+from edgeleaf.files import check_writable
 from edgeleaf.framework import start_keras
 from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf.training.crops import find_crops
@@ -28,7 +28,7 @@ class Training:
     val_accuracy: float  # percent
     licence: str
     seconds_per_epoch: float
-    curves: Path | None  # a picture of the history
+    curves: Path  # a picture of the history
     history: tuple[Check, ...]
 
 
@@ -106,10 +106,7 @@ def _train(plan: Plan, photos: PhotoSet, path: Path, checkpoints: list[Path]) ->
     outcome = train_model(plan, photos, finished=checkpoints.append)
     outcome.trained.save(path)
     card, curves = outcome.trained.card, path.with_suffix(CURVES)
-    if outcome.history:
-        draw_curves(outcome.history, plan.name, curves)
-    else:
-        curves.unlink(missing_ok=True)  # they would pass for this model's
+    draw_curves(outcome.history, plan.name, curves)
     return Training(
         path,
         card.labels,
@@ -118,6 +115,6 @@ def _train(plan: Plan, photos: PhotoSet, path: Path, checkpoints: list[Path]) ->
         card.provenance["val_accuracy"],
         card.licence,
         card.provenance["seconds_per_epoch"],
-        curves if outcome.history else None,
+        curves,
         outcome.history,
     )

@@ -56,8 +56,12 @@ def on_openvino(files: Sequence[bytes], rough: bool = False) -> Runner:
     """Gives a float model's outputs side by side. It is compiled once, and runs a photo on each core."""
     core = import_openvino().Core()
     in_bf16 = rough and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    settings = {"INFERENCE_PRECISION_HINT": "bf16" if in_bf16 else "f32", "ENABLE_CPU_PINNING": False}
-    settings |= {"INFERENCE_NUM_THREADS": WORKERS, "NUM_STREAMS": WORKERS}
+    settings = {
+        "INFERENCE_PRECISION_HINT": "bf16" if in_bf16 else "f32",
+        "ENABLE_CPU_PINNING": False,
+        "INFERENCE_NUM_THREADS": WORKERS,
+        "NUM_STREAMS": WORKERS,
+    }
     compiled = core.compile_model(core.read_model(*files), "CPU", settings)
     return side_by_side([openvino_model(compiled) for _ in range(WORKERS)])
 

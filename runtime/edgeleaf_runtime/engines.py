@@ -18,6 +18,7 @@ from edgeleaf_runtime.package import Package
 from edgeleaf_runtime.photo import Pixels
 from edgeleaf_runtime.quiet import quiet
 
+MAX_THREADS = 1024  # an engine crashes where the system refuses it a thread
 # Both return new arrays, and serve one caller at a time.
 Model = Callable[[Pixels], list[NDArray[np.float32]]]  # probabilities [1, classes], then any familiarity
 Run = Callable[[Pixels], NDArray[np.float32]]  # only the probabilities, [classes]
@@ -182,8 +183,8 @@ def loader(package: Package, engine: str, threads: int, reference: bool = False)
     """Read and check the files now. Each call then loads one more copy, whatever happens on the disk."""
     if engine not in ENGINES:
         raise InputError(f"Unknown engine {engine!r}. Choose {', '.join(ENGINES)} or reference.")
-    if threads < 1:
-        raise InputError(f"The thread count must be at least 1, not {threads}.")
+    if not 1 <= threads <= MAX_THREADS:
+        raise InputError(f"The thread count must be at least 1 and at most {MAX_THREADS}, not {threads}.")
     chosen = ENGINES[engine]
     if not chosen.installed:
         raise _not_installed(engine)

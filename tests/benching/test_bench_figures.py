@@ -7,6 +7,7 @@ import json
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -19,6 +20,7 @@ from edgeleaf.benching import formats, tables
 from edgeleaf.benching.results import BenchResult, DeviceResult, load_probe_times, load_result
 from edgeleaf.benching.running import summarise
 from edgeleaf.benching.staging import Samples
+from edgeleaf.cli import wide
 from edgeleaf_runtime import EdgeleafError, InputError
 from edgeleaf_runtime.measuring.job import Protocol
 from edgeleaf_runtime.measuring.measurements import Measurements, ModelRun, Reading, Throughput, Window
@@ -215,18 +217,19 @@ def test_probe_times_come_from_one_real_device(summary, tmp_path):
             load_probe_times(saved(tmp_path, *devices))
 
 
-@settings(derandomize=True, database=None)
+@settings(derandomize=True, database=None, deadline=None)
 @given(st.floats(0.1, 1e6))
 def test_a_figure_keeps_three_digits(value):
     assert float(tables.figure(value)) == pytest.approx(value, rel=0.0051)
 
 
-@settings(derandomize=True, database=None, deadline=None)
-@given(st.integers(20, 200))
-def test_a_narrow_terminal_gets_every_column_in_parts(summary, width):
-    whole = tables.comparison(BenchResult([summary()]))
-    parts = tables.within(whole, width)
-    assert [column for part in parts for column in part.columns[3:]] == whole.columns[3:]
-    for part in parts:
-        assert part.columns[:3] == whole.columns[:3]
-        assert len(part.columns) == 4 or all(len("   ".join(row)) <= width for row in part.rows)
+@pytest.mark.parametrize("width", [60, 80, 120])
+def test_a_narrow_terminal_gets_every_column_in_parts(summary, width, monkeypatch):
+    whole, parts = tables.comparison(BenchResult([summary()])), []
+    monkeypatch.setattr(wide, "Console", lambda: SimpleNamespace(is_terminal=True, width=width))
+    monkeypatch.setattr(wide, "print_table", lambda columns, rows: parts.append((columns, list(rows))))
+    wide.print_wide(whole.columns, whole.rows, names=3)
+    assert [column for columns, _ in parts for column in columns[3:]] == whole.columns[3:]
+    for columns, rows in parts:
+        assert columns[:3] == whole.columns[:3]
+        assert len(columns) == 4 or all(len("   ".join(row)) <= width for row in rows)

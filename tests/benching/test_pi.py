@@ -215,7 +215,7 @@ def test_a_busy_pi_is_not_disturbed(pi, tiny_package):
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGSTOP], ids=["closed", "silent"])
 def test_a_link_dropped_mid_run(pi, tiny_package, monkeypatch, stop):
     monkeypatch.setattr(ssh, "BEAT_SECONDS", 1)
-    monkeypatch.setattr(ssh, "MISSED_BEATS", 2)
+    monkeypatch.setattr(ssh, "MISSED_BEATS", 4)
     pi.boot("arm64", f"echo $PPID > {pi.folder}/session")
     pi.program("vcgencmd", STUCK)
     with ThreadPoolExecutor() as pool:

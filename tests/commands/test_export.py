@@ -233,7 +233,7 @@ def test_a_drop_that_only_the_test_photos_show_is_reported(export):
 def test_a_bench_result_steers_the_search(export, tiny_package, tmp_path, monkeypatch):
     edgeleaf.bench(tiny_package, engine="litert", runs=10, seconds=0, out=tmp_path / "device.json")
     given = []
-    monkeypatch.setattr(pipeline, "Costs", lambda times: given.append(times) or Costs(times))
+    monkeypatch.setattr(pipeline, "Costs", lambda times: given.append(times) or Costs())
     result = export(target=tmp_path / "device.json", formats=["tflite"])
     assert given == [load_probe_times(tmp_path / "device.json")]
     assert_classifies(result.path, ["litert"])

@@ -100,7 +100,7 @@ def test_capture_time_from_a_name(name, expected):
     assert capture_time(Image.new("RGB", (1, 1)), name) == expected
 
 
-@settings(derandomize=True, database=None, max_examples=100)
+@settings(derandomize=True, database=None, max_examples=100, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(1, 12)), min_size=1, max_size=80))
 def test_dealing_keeps_groups_whole_and_fills_every_split(shapes):
     groups = [

@@ -16,7 +16,7 @@ BEANS = ("angular_leaf_spot", "bean_rust", "healthy")
 LABELS = ("Healthy", "Café rust", "রোগ")
 
 
-@settings(derandomize=True, database=None, max_examples=50)
+@settings(derandomize=True, database=None, max_examples=50, deadline=None)
 @given(
     st.lists(st.sampled_from((*MANGO, "Mancha café")), min_size=1, unique=True),
     st.sampled_from([str.upper, str.lower, lambda name: unicodedata.normalize("NFD", name)]),

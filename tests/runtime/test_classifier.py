@@ -179,6 +179,8 @@ def test_bad_options_are_explained(tiny_package):
         Classifier(tiny_package, "tensorrt")
     with pytest.raises(InputError, match="at least 1"):
         Classifier(tiny_package, threads=0)
+    with pytest.raises(InputError, match="at most 1024"):
+        Classifier(tiny_package, threads=1025)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -89,3 +89,8 @@ def test_mistakes_get_one_line(tiny_package, photos, tmp_path):
         done = predict(*arguments)
         assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
         assert message in done.stderr
+
+
+def test_a_name_sends_no_escape_code_to_the_terminal(tmp_path):
+    said = predict(tmp_path / "a\x1b[2J", "leaf.jpg").stderr
+    assert "a\\x1b[2J" in said and "\x1b" not in said

@@ -1,13 +1,12 @@
 """The files that a result can be written as, by extension."""
 
 import json
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from edgeleaf.benching.formats import html, latex, markdown, spreadsheet
 from edgeleaf.benching.results import BenchResult
-from edgeleaf.files import whole_file
+from edgeleaf.files import check_writable, whole_file
 from edgeleaf_runtime.errors import InputError
 
 FORMATS: dict[str, Callable[[BenchResult], str]] = {
@@ -23,11 +22,7 @@ def check_destination(path: Path) -> None:
     """Fail now, not after an hour on a device."""
     if path.suffix.lower() not in FORMATS or path.is_dir():
         raise InputError(f"Cannot write {path}. Give --out a file that ends in {', '.join(FORMATS)}.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from error
+    check_writable(path.parent)
 
 
 def write(result: BenchResult, path: Path) -> None:
