@@ -96,12 +96,12 @@ class Trainable(keras.Model):  # type: ignore[misc]
         return self.source.replacing(changes)
 
 
-def recover(graph: Graph, batches: Batches, steps: int, fit: Fit) -> Graph:
-    """Weights that are zero stay zero."""
+def recover(graph: Graph, batches: Batches, steps: int, fit: Fit, pace: float = 1.0) -> Graph:
+    """`pace` scales the learning rate. Weights that are zero stay zero."""
     photos, targets = map(np.concatenate, zip(*map(batches, range(STATISTICS_BATCHES)), strict=True))
     model = Trainable(_as_sure_as(targets, graph, photos), photos)
     rate = RATE * min(steps / FULL_RATE_STEPS, 1) ** 2  # a short run has no time to settle from large steps
-    fit(model, keras.losses.CategoricalCrossentropy(from_logits=True), batches, steps, rate)
+    fit(model, keras.losses.CategoricalCrossentropy(from_logits=True), batches, steps, pace * rate)
     return model.result()
 
 

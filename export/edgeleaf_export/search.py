@@ -1,8 +1,8 @@
 """Find the fastest model within the budget.
 
 Cheap refits make a ladder of ever smaller models. The lowest rung whose loss looks recoverable is trained
-and judged. After a pass it is pruned one rung further, after a near miss it is trained for longer, and after
-a clear miss the rung above is tried.
+and judged. After a pass it is pruned one rung further. After a miss a higher rung is tried, and the top one
+is trained for longer.
 """
 
 import logging
@@ -45,6 +45,8 @@ ENOUGH_MS, ENOUGH_BYTES = 0.5, 600_000
 HEADROOM, HEADROOM_AT_FULL_SIZE = 3.0, 4.0
 # Shares of one finalist's training: after a miss, and for a fixed --prune RATIO.
 RETRY_SHARE, RATIO_SHARE = 1.5, 0.4
+RECOVERED = "Recovered"
+RETRAINING_PACE = 0.3  # of the learning rate: at the full one, a model that is trained already can diverge
 PHOTO_MS = 0.15  # augmenting a photo costs about as much as training a model of this latency on it
 MAX_EPOCHS = 30
 CLASSIFIER_PHOTOS = 1024
@@ -130,11 +132,12 @@ class Search:
                 stages = self._step_down(trained, rung)
                 continue
             near_miss = judgement.drop.bound(-1) <= self.options.max_drop and not finalists[-1].doubt
-            if near_miss or not rung:
-                stages = trained
-            else:
-                rung -= 1
+            if rung:
+                # If the last finalist misses too, nothing is pruned, so it takes no small step.
+                rung = rung - 1 if near_miss and number + 1 < self.effort.finalists else rung // 2
                 stages = ladder[rung]
+            else:
+                stages = trained
             share = RETRY_SHARE
 
     def _ladder(self) -> list[Stages]:
@@ -197,7 +200,8 @@ class Search:
             )
         if share:
             seed = options.seed * 1000 + len(stages)
-            stages = self._then(stages, "Recovered", partial(self._recover, share=share, seed=seed))
+            pace = RETRAINING_PACE if stages[-1][0] == RECOVERED else 1.0
+            stages = self._then(stages, RECOVERED, partial(self._recover, share=share, seed=seed, pace=pace))
         stages = self._then(stages, options.precision, self._convert)
         graph, half = stages[-1][1], options.precision == "float16"
         answers = answers_on([first_engine(graph)], graph, half, evidence)
@@ -220,11 +224,11 @@ class Search:
         data = self.tools.checkpoint(key, lambda: graph_to_bytes(make(stages[-1][1])))
         return *stages, (title, graph_from_bytes(data))
 
-    def _recover(self, graph: Graph, share: float, seed: int) -> Graph:
+    def _recover(self, graph: Graph, share: float, seed: int, pace: float) -> Graph:
         # The stored costs, not the target's: this is about the machine that trains.
         photos = share * self.effort.training / (Costs().milliseconds(graph) + PHOTO_MS)
         steps = max(round(min(photos, share * MAX_EPOCHS * len(self._lessons)) / BATCH), 2)
-        return recover(graph, self._lessons.batches(graph.input, seed), steps, self.tools.fit)
+        return recover(graph, self._lessons.batches(graph.input, seed), steps, self.tools.fit, pace)
 
     def _convert(self, graph: Graph) -> Graph:
         return quantize(*ready_for_int8(graph, self.evidence)) if self.options.precision == "int8" else graph
