@@ -15,6 +15,7 @@ from edgeleaf.models.catalogue import MODELS, backbone_named, with_head
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet, match_labels
+from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.photos.wording import some
 from edgeleaf.training.head import train_head
 from edgeleaf_export.drawn_leaves import draw_leaves
@@ -37,16 +38,18 @@ class Source:
 def open_source(
     model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, stated: Stated, notes: list[str]
 ) -> Source:
-    if model not in MODELS and photos:
+    if model not in MODELS and not has_card(Path(model)):
+        source = Source(*open_own(Path(model), photos, labels, stated, notes))
+    else:
+        stated.refuse_for(model)
+        trained = _trained(model, photos, labels, notes)
+        log.info("Importing %s", trained.card.architecture)
+        source = Source(graph_of(trained.model, trained.card.input), trained.card)
+    if model not in MODELS and photos and source.card.provenance.get(MARKS) != photo_marks(photos):
         notes.append(
             "If the model was trained on these validation or test photos, its accuracy here is too high."
         )
-    if model not in MODELS and not has_card(Path(model)):
-        return Source(*open_own(Path(model), photos, labels, stated, notes))
-    stated.refuse_for(model)
-    trained = _trained(model, photos, labels, notes)
-    log.info("Importing %s", trained.card.architecture)
-    return Source(graph_of(trained.model, trained.card.input), trained.card)
+    return source
 
 
 def _trained(

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import keras
 import numpy as np
@@ -11,8 +12,11 @@ from typer.testing import CliRunner
 
 import edgeleaf
 from edgeleaf.cli.main import app
+from edgeleaf.exporting.source import open_source
+from edgeleaf.exporting.stated import Stated
 from edgeleaf.models.names import NAMES
 from edgeleaf.models.trained import Trained
+from edgeleaf.photos import open_photos
 from edgeleaf.training.crops import find_crops
 from edgeleaf.training.solving import solve_softmax
 from edgeleaf_runtime import InputError
@@ -193,3 +197,10 @@ def test_no_network_gets_one_message(tmp_path, monkeypatch):
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].startswith("Error: Cannot download the pretrained weights")
     assert len(done.stderr.splitlines()) == 2  # after the line that announces the download
+
+
+def test_only_another_split_is_warned_of_as_perhaps_seen(trained, tiny_photos):
+    photos, same, swapped = open_photos(tiny_photos), [], []
+    open_source(str(trained), photos, None, Stated(), same)
+    open_source(str(trained), replace(photos, train=photos.test, test=photos.train), None, Stated(), swapped)
+    assert not same and "too high" in swapped[0]
