@@ -63,7 +63,7 @@ QUICK = {
     "e-densenet201": Recipe((Stage(0, 8, 32, 2e-4, patience=3, most_photos=6144),), "turns"),
     "plantcity-densenet121": Recipe((replace(FINE_TUNE, blocks=1),), "plantcity", balanced=True),
     "plantcity-cnn": Recipe(
-        (Stage(ALL, 30, 16, 2e-3, patience=8, most_photos=8192),), "plantcity", balanced=True, solve=False
+        (Stage(ALL, 30, 16, 2e-3, patience=8, most_photos=20_480),), "plantcity", balanced=True, solve=False
     ),
 }
 
