@@ -38,6 +38,7 @@ ROWS = {
         Row("mdcn", "beans", "", None, fine_tune=True, timed_twice=True, prune="off"),
         Row("densenet201plus", "banana", "90.12", 0.2),
         Row("densenet201plus", "blackgram", "99.50", 0.2),
+        Row("densenet201plus", "blackgram", "99.50", 0.2, fine_tune=True),
         Row("e-densenet201", "tea", "97.5", 0.1, "recall"),
         Row("plantcity-densenet121", "beans", "95.81 on PlantCity", None, prune="off"),
         Row("plantcity-cnn", "beans", "", None),
