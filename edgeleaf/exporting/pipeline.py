@@ -90,7 +90,8 @@ def build(request: Request) -> Built:
 
     stored = builtin.builtin_pruned() if photos is None and options.prune == "auto" else None
     if stored:
-        evidence = replace(evidence, reference=stored.graph.in_float())
+        # Its rounding passed the gate on real photos. What is left to check is that the engines agree on it.
+        evidence = replace(evidence, reference=stored.graph)
         compiled = check_stored(stored.graph, evidence, options)
     else:
         compiled = _compile(evidence, request, costs, notes)

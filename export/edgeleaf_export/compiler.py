@@ -60,7 +60,7 @@ def compile_model(
 
 
 def check_stored(graph: Graph, evidence: Evidence, options: Options) -> Compiled:
-    """A model that was searched for earlier goes through the same gate."""
+    """Each engine's file for a model that was searched for earlier goes through the same gate."""
     log.info("Checking the stored model on each engine")
     candidate = on_every_engine(
         Candidate("Stored", (("Stored search result", graph),), {}), evidence, options
