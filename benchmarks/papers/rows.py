@@ -35,7 +35,7 @@ ROWS = {
     row.name: row
     for row in (
         Row("mdcn", "mango", "99.56", 0.2, timed_twice=True),
-        Row("mdcn", "beans", "", None, fine_tune=True, timed_twice=True, prune="off"),
+        Row("mdcn", "beans", "", None, fine_tune=True, prune="off"),
         Row("densenet201plus", "banana", "90.12", 0.2),
         Row("densenet201plus", "blackgram", "99.50", 0.2),
         Row("densenet201plus", "blackgram", "99.50", 0.2, fine_tune=True),

@@ -39,7 +39,8 @@ def time_case(root: Path, case: Case) -> None:
         "system": machine.system(),
         "versions": machine.versions() | {tool: version(tool) for tool in TOOLS},
         "protocol": {
-            name: asdict(PROTOCOL)[name] for name in ("threads", "warmup_runs", "turn_runs", "runs")
+            name: asdict(PROTOCOL)[name]
+            for name in ("threads", "warmup_runs", "settle_seconds", "turn_runs", "runs")
         },
     }
     runs = [(Work(root, case, case.row(name)), engine) for name in built for engine in case.row(name).engines]
