@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.peers.cases import REFERENCE
 from benchmarks.peers.work import Work, read, write
 from edgeleaf_runtime.parallel import usable_cores
 
@@ -43,8 +44,11 @@ def build(work: Work) -> None:
 
 
 def discard(work: Work) -> None:
-    """Throw away a row and the rows made from it."""
+    """Throw away a row, the rows made from it, and any scores that were set against it."""
     shutil.rmtree(work.folder, ignore_errors=True)
+    for pattern in ("*/score-*.json", "*/degraded.json") if work.row.name == REFERENCE.name else ():
+        for path in work.folder.parent.glob(pattern):
+            path.unlink()
     for row in work.case.rows:
         if row.source == work.row.name:
             discard(work.beside(row.name))

@@ -42,7 +42,9 @@ def test_discarding_a_row_takes_those_made_from_it_and_no_other(tmp_path):
     case = CASES["densenet121-beans"]
     for row in case.rows:
         Work(tmp_path, case, row).folder.mkdir(parents=True)
+    (stale := tmp_path / case.name / "converter/score-litert.json").touch()
     discard(Work(tmp_path, case, case.row("reference")))
+    assert not stale.exists()  # its drop was from the old reference
     assert {path.name for path in (tmp_path / case.name).iterdir()} == {
         "source",
         "converter",
