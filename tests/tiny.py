@@ -1,5 +1,7 @@
 """Small models and photo sets, built in code."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image
 
@@ -40,6 +42,16 @@ class Builder:
     def depthwise(self, source, size=1, stride=1, activation=""):
         return self._weighted("depthwise", source, (self.shape(source)[2], size, size, 1), stride, activation)
 
+    def grouped(self, source, channels, groups, size=3, stride=1, activation=""):
+        shape = (channels, size, size, self.shape(source)[2] // groups)
+        name = self._weighted("grouped", source, shape, stride, activation)
+        self.layers[-1] = replace(self.layers[-1], group_size=channels // groups)
+        return name
+
+    def resnext(self, source, groups=8):
+        wide = self.grouped(self.conv(source, 64, activation="relu"), 64, groups, activation="relu")
+        return self.add("add", source, self.conv(wide, self.shape(source)[2]), activation="relu")
+
     def dense_layer(self, source, growth=16):
         narrow = self.conv(self.depthwise(source, activation="relu"), 32, activation="relu")
         return self.add("concat", source, self.conv(narrow, growth, 3))
@@ -75,6 +87,12 @@ def mobile_net(seed=0):
     net = Builder(seed)
     x = net.residual(net.residual(net.conv(net.conv("norm", 16, 3, 2, "relu6"), 32)))
     return net.finish(net.conv(net.residual(net.conv(net.gate(x), 32, 3, 2)), 64, activation="relu"))
+
+
+def resnext(seed=0):
+    net = Builder(seed)
+    x = net.resnext(net.conv("norm", 32, 3, 2, "relu"))
+    return net.finish(net.resnext(net.conv(x, 32, 3, 2, "relu"), groups=16))
 
 
 def leaf(label, seed, side=48):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgeleaf.framework import start_keras
-from edgeleaf_export.graph import INPUT, MEASURES, Array, Graph, Layer
+from edgeleaf_export.graph import FEATURES, INPUT, Array, Graph, Layer
 from edgeleaf_export.running import pooled
 from edgeleaf_export.writers.onnx import probe_onnx
 from edgeleaf_runtime.engines import onnxruntime_session
@@ -18,7 +18,7 @@ NUDGE = 0.05  # of a typical feature: well above float32's rounding, and too sma
 def grad_cam(graph: Graph, pixels: Array, label: int) -> list[Array]:
     """For prepared pixels, one coarse map for each feature map that the classifier reads."""
     maps, head = _divide(graph)
-    values = _tensors(graph, [*maps, *(layer.name for layer in head if layer.op == "measures")], pixels)
+    values = _tensors(graph, [*maps, *(layer.name for layer in head if layer.name == FEATURES)], pixels)
     # Softmax ignores what all logits share, so the class is set against their mean.
     classes = graph.shapes[graph.output.name][2]
     contrast = (np.arange(classes) == label) - 1 / classes
@@ -34,14 +34,14 @@ def _divide(graph: Graph) -> tuple[list[str], list[Layer]]:
     spatial = {INPUT}
     for layer in graph.layers:
         if (
-            layer.op != "reshape"
+            layer.facts.pixels != "reorder"
             and spatial.intersection(layer.inputs)
             and min(graph.shapes[layer.name][:2]) > 1
         ):
             spatial.add(layer.name)
     needed = {graph.output.name}
     for layer in reversed(graph.layers):
-        if layer.name in needed and layer.name not in spatial and layer.op != "measures":  # no gradient
+        if layer.name in needed and layer.name not in spatial and layer.name != FEATURES:  # no gradient
             needed.update(layer.inputs)
     layers = [layer for layer in graph.layers if layer.name in needed]
     return [each.name for each in layers if each.name in spatial], [
@@ -64,12 +64,12 @@ def _tensors(graph: Graph, names: Sequence[str], pixels: Array) -> dict[str, Arr
 def _through_mean(graph: Graph, head: Sequence[Layer], values: Array, contrast: Array) -> Array:
     """The usual head reads only the map's mean. Nudging that is far quicker than starting TensorFlow."""
     (mean, *rest), centre = head, values.mean((0, 1))
-    vector = Layer(MEASURES, "measures", (INPUT,), shape=(1, 1, len(centre)))  # the way to feed in floats
-    alone = Graph(Resize(1, 1), (graph[INPUT], vector, replace(mean, inputs=(MEASURES,)), *rest))
+    vector = Layer(FEATURES, "features", (INPUT,), shape=(1, 1, len(centre)))  # the way to feed in floats
+    alone = Graph(Resize(1, 1), (graph[INPUT], vector, replace(mean, inputs=(FEATURES,)), *rest))
     session = onnxruntime_session(probe_onnx(alone, [alone.output.name]), threads=1)
 
     def score(features: Array) -> float:
-        feed = {INPUT: np.zeros((1, 1, 1, 3), np.uint8), MEASURES: features[None]}
+        feed = {INPUT: np.zeros((1, 1, 1, 3), np.uint8), FEATURES: features[None]}
         return float(session.run(None, feed)[0][0] @ contrast)
 
     step = NUDGE * float(np.abs(centre).mean()) or NUDGE

@@ -80,7 +80,7 @@ def make_report(
         engines=engines,
         classes=classes,
         trust=trust,
-        float_layers=[layer.name for layer in inner if not layer.int8 and layer.op != "measures"],
+        float_layers=[layer.name for layer in inner if not layer.int8 and layer.op != "features"],
         stages=[replace(measured[stage], name=name) for name, stage in stages],
         candidates=[
             replace(measured[each.graph], name=each.name, gate=each.judgement(evidence))

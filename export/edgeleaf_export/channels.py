@@ -8,11 +8,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from edgeleaf_export.graph import INPUT, Array, Graph, Layer, affine
-from edgeleaf_export.passes.fold import FOLDS
-from edgeleaf_export.passes.rewrite import rewrite
 
 WIDTH_STEP = 8  # int8 kernels work on whole groups of channels, so narrower steps save nothing
-OPAQUE = ("measures", "reshape", "softmax")  # no channel can be followed through these
 
 
 def components(count: int, pairs: list[tuple[Array, Array]]) -> Array:
@@ -25,7 +22,11 @@ def components(count: int, pairs: list[tuple[Array, Array]]) -> Array:
 
 @dataclass(frozen=True)
 class Channels:
-    """Each tensor's channels as numbers. Those that a concatenation copies or an add joins share one."""
+    """Each tensor's channels as numbers. Those that must stay or go together share one.
+
+    They are the copies that a concatenation makes, the inputs that an add joins, and all of one group of a
+    grouped convolution.
+    """
 
     ids: dict[str, Array]
     count: int
@@ -36,30 +37,34 @@ class Channels:
         """The free ids, in sets that always appear together: the unit whose width can be chosen."""
         signature = np.zeros(self.count, np.int64)
         for ids in self.ids.values():
-            signature = np.unique(2 * signature + np.isin(np.arange(self.count), ids), return_inverse=True)[1]
+            copies = np.bincount(ids, minlength=self.count)
+            signature = np.unique((copies.max() + 1) * signature + copies, return_inverse=True)[1]
         free = np.flatnonzero(~self.fixed)
         return [free[signature[free] == each] for each in np.unique(signature[free])]
 
 
-def trace(
-    graph: Graph, makers: tuple[str, ...] = ("conv",), joiners: tuple[str, ...] = ("add", "mul")
-) -> Channels:
-    """`makers` start new channels and `joiners` tie their inputs'; other ops pass on their first input's."""
+def trace(graph: Graph, scales: bool = False) -> Channels:
+    """With `scales`, ids are shared only by the channels that must have one scale."""
     ids, count = {INPUT: np.arange(3)}, 3
     pairs, pinned = [], [ids[INPUT]]
     for layer in graph.layers[1:]:
+        kind = "mix" if scales and layer.weighted else layer.facts.channels
         inputs = [ids[name] for name in layer.inputs]
-        if layer.op in (*makers, *OPAQUE):
+        if kind in ("mix", "group", "opaque"):
             ids[layer.name] = count + np.arange(graph.shapes[layer.name][2])
             count += len(ids[layer.name])
         else:
-            ids[layer.name] = np.concatenate(inputs) if layer.op == "concat" else inputs[0]
-        if layer.op in OPAQUE:
+            ids[layer.name] = np.concatenate(inputs) if kind == "concat" else inputs[0]
+        if kind == "opaque":
             pinned += [inputs[0], ids[layer.name]]
-        elif layer.op in joiners and len(inputs[0]) == len(inputs[1]):
-            pairs.append((inputs[0], inputs[1]))
-        elif layer.op in joiners:  # one channel, repeated
-            pinned += inputs if layer.op == "add" else inputs[1:]
+        elif kind == "group":
+            members = np.hstack([each.reshape(layer.groups, -1) for each in (inputs[0], ids[layer.name])])
+            pairs.append((members[:, 1:].ravel(), members[:, :-1].ravel()))
+        elif kind == "sum" or (kind == "product" and not scales):
+            if len(inputs[0]) == len(inputs[1]):
+                pairs.append((inputs[0], inputs[1]))
+            else:  # one channel, repeated
+                pinned += inputs if kind == "sum" else inputs[1:]
     merged = components(count, pairs)
     ids = {name: merged[each] for name, each in ids.items()}
     fixed = np.zeros(merged.max() + 1, bool)
@@ -75,29 +80,20 @@ def keep_channels(graph: Graph, channels: Channels, keep: Array) -> Graph | None
     """
     layers: dict[str, Layer] = {INPUT: graph[INPUT]}
     for layer in graph.layers[1:]:
-        rows = keep[channels.ids[layer.name]]
+        rows, kind = keep[channels.ids[layer.name]], layer.facts.channels
         inputs = tuple(name for name in layer.inputs if name in layers)
         lost = [name for name in layer.inputs if name not in layers]
-        if not rows.any() or not inputs:
+        if not rows.any() or not inputs or (kind == "product" and lost):
             continue
-        if layer.op == "mul" and lost:
-            continue
-        if layer.op == "concat" and any(keep[channels.ids[name]].any() for name in lost):
+        if kind == "concat" and any(keep[channels.ids[name]].any() for name in lost):
             return None
-        if layer.op == "add" and lost:
+        if kind == "sum" and lost:
             if graph.shapes[inputs[0]] != graph.shapes[layer.name]:
                 return None
             ones = np.ones(rows.sum())
             layer = affine(layer.name, inputs[0], ones, 0 * ones, layer.activation)
-        elif layer.op == "conv":
-            weight = layer.weight[rows][..., keep[channels.ids[inputs[0]]]]
+        elif layer.weighted:
+            weight = layer.weight[rows][..., keep[channels.ids[inputs[0]]] if layer.mixes else slice(None)]
             layer = replace(layer, weight=weight, bias=layer.bias[rows])
-        elif layer.op == "depthwise":
-            layer = replace(layer, weight=layer.weight[rows], bias=layer.bias[rows])
         layers[layer.name] = replace(layer, inputs=inputs)
     return graph.with_layers(layers.values()) if graph.output.name in layers else None
-
-
-def tidy(graph: Graph) -> Graph:
-    """Remove the idle layers that `keep_channels` leaves where a branch went."""
-    return rewrite(graph, FOLDS)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import nnls
 
-from edgeleaf_export.graph import FUNCTIONS, Array, Graph
+from edgeleaf_export.graph import Array, Graph
 from edgeleaf_export.probes import FLOAT, probe_graphs
 from edgeleaf_runtime.errors import InputError
 
@@ -26,49 +26,54 @@ class Work:
         layers, shapes = graph.layers, graph.shapes
         self.sources = np.array([0] + [list(shapes).index(layer.inputs[0]) for layer in layers[1:]])
         self.widths = np.array([shapes[layer.name][2] for layer in layers])
-        self._ops = np.array([layer.op for layer in layers])
+        self._classes = np.array([layer.facts.cost for layer in layers])
         self._taps = np.array([layer.kernel[0] * layer.kernel[1] for layer in layers])
-        self._pixels = np.array([shapes[layer.name][0] * shapes[layer.name][1] for layer in layers])
-        self._pixels = np.where(np.isin(self._ops, ("mean", "max")), self._pixels[self.sources], self._pixels)
+        pixels = np.array([shapes[layer.name][0] * shapes[layer.name][1] for layer in layers])
+        reduces = [layer.facts.pixels == "all" and layer.facts.cost == "value" for layer in layers]
+        self._pixels = np.where(reduces, pixels[self.sources], pixels)
+        self._mixes = np.array([layer.mixes for layer in layers])
+        self._counted = np.array([layer.weighted and not layer.is_affine for layer in layers])
+        # Groups go whole, so their sizes do not change with the widths.
+        self._group_inputs = np.array([layer.weight.shape[-1] for layer in layers])
+        self._group_size = np.array([layer.group_size or OUTPUT_TILE for layer in layers])
 
-    def _weights(self, inputs: Array, outputs: Array) -> Array:
-        per_output = np.where(self._ops == "conv", inputs, self._ops == "depthwise")
-        return np.asarray(self._taps * per_output * outputs)
+    def _inputs(self, widths: Array) -> Array:
+        """How many channels each output channel reads."""
+        return np.where(self._mixes, widths[..., self.sources], self._group_inputs)
 
     def terms(self, widths: Array) -> Array:
         """The amount of each kind of work, for widths [..., layers]; a width of 0 is a layer that is gone."""
-        outputs = np.ceil(widths / OUTPUT_TILE) * OUTPUT_TILE
-        weights = self._weights(np.ceil(widths[..., self.sources] / INPUT_TILE) * INPUT_TILE, outputs)
-        conv, depthwise, taps = self._ops == "conv", self._ops == "depthwise", self._taps
+        classes, taps = self._classes, self._taps
+        conv, depthwise = classes == "conv", classes == "depthwise"
+        outputs = np.ceil(widths / self._group_size) * np.ceil(self._group_size / OUTPUT_TILE) * OUTPUT_TILE
+        weights = conv * taps * np.ceil(self._inputs(widths) / INPUT_TILE) * INPUT_TILE * outputs
         values, pixels = self._pixels * outputs, self._pixels * (widths > 0)
         terms = [
-            (conv & (taps == 1)) * weights * pixels,
-            (conv & (taps > 1)) * weights * pixels,
+            (taps == 1) * weights * pixels,
+            (taps > 1) * weights * pixels,
             conv * values,
             conv * values * taps,
-            conv * weights,
+            weights,
             depthwise * values,
             depthwise * values * taps,
-            np.isin(self._ops, ("add", "mul", "mean", "max", "resize", "softmax", *FUNCTIONS)) * values,
-            np.isin(self._ops, ("concat", "pad", "upsample")) * values,
-            np.isin(self._ops, ("maxpool", "avgpool")) * values * taps,
-            (self._ops == "input") * pixels,
+            (classes == "value") * values,
+            (classes == "copy") * values,
+            (classes == "pool") * values * taps,
+            (classes == "input") * pixels,
             depthwise * pixels,
-            (self._ops != "input") * pixels,
+            (classes != "input") * pixels,
             widths > 0,
         ]
         return np.stack([term.sum(-1) for term in terms], -1)
 
     def multiply_adds(self, widths: Array) -> Array:
-        counted = (self._ops == "conv") | (self._taps > 1)
-        return np.asarray((self._weights(widths[..., self.sources], widths) * self._pixels * counted).sum(-1))
+        return np.asarray((self._taps * self._inputs(widths) * widths * self._pixels * self._counted).sum(-1))
 
     def int8_bytes(self, widths: Array) -> Array:
-        weights = self._weights(widths[..., self.sources], widths)
+        weights = self._taps * self._inputs(widths) * widths
         extra = BYTES_PER_CHANNEL * widths * (weights > 0) + BYTES_PER_LAYER * (widths > 0)
-        return np.asarray(
-            (weights + extra).sum(-1) + 3 * weights[..., -1] + BYTES_PER_FILE
-        )  # the last is float
+        head = 3 * weights[..., -1]  # it stays in float
+        return np.asarray((weights + extra).sum(-1) + head + BYTES_PER_FILE)
 
 
 class Costs:

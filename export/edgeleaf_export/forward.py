@@ -1,34 +1,22 @@
 """Run a graph layer by layer in Keras ops, for the passes that look inside it or need its gradients."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 from keras import ops
 
-from edgeleaf_export.graph import (
-    FUNCTIONS,
-    INPUT,
-    MOVERS,
-    NO_PADS,
-    WEIGHTED,
-    Array,
-    Graph,
-    Layer,
-    Quant,
-    same_pads,
-)
+from edgeleaf_export.graph import INPUT, NO_PADS, Array, Graph, Layer, Quant, same_pads
 from edgeleaf_runtime.engines import measures
 
 Tensor = Any  # the backend's, [photos, height, width, channels]
-SPELT: dict[str, Any] = {"hardswish": ops.hard_swish, "gelu": partial(ops.gelu, approximate=False)}
 
 
 def kernel_of(layer: Layer) -> Array:
-    """The weight in Keras's layout."""
-    return layer.weight.transpose((1, 2, 3, 0) if layer.op == "conv" else (1, 2, 0, 3))
+    """The weight in Keras's layout: [height, width, inputs of each group, out]."""
+    return layer.weight.transpose(1, 2, 3, 0)
 
 
 def on_grid(values: Tensor, quant: Quant | None) -> Tensor:
@@ -44,46 +32,62 @@ def padded(layer: Layer, values: Tensor) -> Tensor:
     return ops.pad(values, [(0, 0), (top, bottom), (left, right), (0, 0)], constant_values=fill)
 
 
-def apply(layer: Layer, inputs: Sequence[Tensor], parameters: tuple[Tensor, Tensor] | None = None) -> Tensor:
+def _slide(run: Callable[..., Tensor], layer: Layer, values: Tensor, kernel: Any) -> Tensor:
+    if layer.pads != NO_PADS and layer.pads == same_pads(values.shape[1:], layer.kernel, layer.stride):
+        return run(values, kernel, layer.stride, "same")
+    return run(padded(layer, values), kernel, layer.stride, "valid")
+
+
+def _grouped(layer: Layer, values: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
+    """As a block-diagonal kernel: on a processor, TensorFlow has no gradient for groups."""
+    blocks = scipy.linalg.block_diag(*np.ones((layer.groups, kernel.shape[2], layer.group_size), np.float32))
+    return _slide(ops.conv, layer, values, ops.tile(kernel, (1, 1, layer.groups, 1)) * blocks) + bias
+
+
+def _depthwise(layer: Layer, values: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
+    if layer.is_affine:
+        return values * ops.reshape(kernel, [-1]) + bias
+    return _slide(ops.depthwise_conv, layer, values, ops.reshape(kernel, (*layer.kernel, -1, 1))) + bias
+
+
+def _features(_: Layer, values: Tensor) -> Tensor:
+    return ops.convert_to_tensor(measures(ops.convert_to_numpy(values).astype(np.uint8))[:, None, None])
+
+
+# Each takes the layer, its inputs, and then its kernel and bias if it has them.
+KERNELS: dict[str, Callable[..., Tensor]] = {
+    "input": lambda layer, x: ops.cast(x, "float32") - layer.offset,
+    "features": _features,
+    "conv": lambda layer, x, kernel, bias: _slide(ops.conv, layer, x, kernel) + bias,
+    "grouped": _grouped,
+    "depthwise": _depthwise,
+    "add": lambda _, x, y: x + y,
+    "mul": lambda _, x, y: x * y,
+    "concat": lambda _, *inputs: ops.concatenate(inputs, axis=3),
+    "maxpool": lambda layer, x: _slide(ops.max_pool, layer, x, layer.kernel),
+    "avgpool": lambda layer, x: _slide(ops.average_pool, layer, x, layer.kernel),
+    "mean": lambda _, x: ops.mean(x, axis=(1, 2), keepdims=True),
+    "max": lambda _, x: ops.max(x, axis=(1, 2), keepdims=True),
+    "pad": padded,
+    "upsample": lambda layer, x: ops.repeat(ops.repeat(x, layer.factor[0], 1), layer.factor[1], 2),
+    "resize": lambda layer, x: ops.image.resize(x, layer.shape[:2]),
+    "reshape": lambda layer, x: ops.reshape(x, (-1, *layer.shape)),
+    "softmax": lambda _, x: ops.softmax(x),
+    "sigmoid": lambda _, x: ops.sigmoid(x),
+    "tanh": lambda _, x: ops.tanh(x),
+    "elu": lambda _, x: ops.elu(x),
+    "hardswish": lambda _, x: ops.hard_swish(x),
+    "gelu": lambda _, x: ops.gelu(x, approximate=False),
+    "erf": lambda _, x: ops.erf(x),
+    "softplus": lambda _, x: ops.softplus(x),
+}
+
+
+def apply(layer: Layer, inputs: Sequence[Tensor], parameters: Sequence[Tensor] = ()) -> Tensor:
     """One layer in float. `parameters` stand in for its kernel and bias."""
-    values, padding = inputs[0], "valid"
-    if layer.pads != NO_PADS and layer.op != "pad":
-        if layer.pads == same_pads(values.shape[1:], layer.kernel, layer.stride):
-            padding = "same"
-        else:
-            values = padded(layer, values)
-    if layer.op in WEIGHTED:
-        kernel, bias = parameters or (ops.convert_to_tensor(kernel_of(layer)), layer.bias)
-        if layer.is_affine:
-            values = values * ops.reshape(kernel, [-1]) + bias
-        else:
-            convolve = ops.conv if layer.op == "conv" else ops.depthwise_conv
-            values = convolve(values, kernel, layer.stride, padding) + bias
-    elif layer.op in ("maxpool", "avgpool"):
-        pool = ops.max_pool if layer.op == "maxpool" else ops.average_pool
-        values = pool(values, layer.kernel, layer.stride, padding)
-    elif layer.op == "input":
-        values = ops.cast(values, "float32") - layer.offset
-    elif layer.op == "measures":
-        photos = ops.convert_to_numpy(values).astype(np.uint8)
-        values = ops.convert_to_tensor(measures(photos)[:, None, None])
-    elif layer.op in ("mean", "max"):
-        values = getattr(ops, layer.op)(values, axis=(1, 2), keepdims=True)
-    elif layer.op in (*FUNCTIONS, "softmax"):
-        values = (SPELT.get(layer.op) or getattr(ops, layer.op))(values)
-    elif layer.op == "upsample":
-        values = ops.repeat(ops.repeat(values, layer.factor[0], axis=1), layer.factor[1], axis=2)
-    elif layer.shape:
-        resized = layer.op == "resize"
-        values = (
-            ops.image.resize(values, layer.shape[:2]) if resized else ops.reshape(values, (-1, *layer.shape))
-        )
-    elif layer.op == "concat":
-        values = ops.concatenate(list(inputs), axis=3)
-    elif layer.op == "pad":
-        values = padded(layer, values)
-    else:
-        values = values + inputs[1] if layer.op == "add" else values * inputs[1]
+    if layer.weighted and not parameters:
+        parameters = ops.convert_to_tensor(kernel_of(layer)), layer.bias
+    values = KERNELS[layer.op](layer, *inputs, *parameters)
     return getattr(ops, layer.activation)(values) if layer.activation else values
 
 
@@ -106,7 +110,7 @@ class Walk:
     def step(self, layer: Layer) -> Tensor:
         """Run the next layer, which may be an altered copy of the graph's. Int8 layers are simulated."""
         values = apply(layer, self.inputs(layer))
-        if layer.int8 and layer.op not in MOVERS:
+        if layer.int8 and layer.facts.quantization != "copy":
             values = on_grid(values, layer.quant)
         self._values[layer.name] = values
         for name in layer.inputs:

@@ -7,42 +7,18 @@ a dense layer a 1x1 convolution, and a batch norm a 1x1 depthwise convolution. T
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgeleaf_export.ops import OPS, Array, Op, Shape
 from edgeleaf_runtime.manifest import Resize
 
-Array = NDArray[Any]
-Shape = tuple[int, int, int]
-Function = Literal["sigmoid", "tanh", "elu", "hardswish", "gelu", "erf", "softplus"]  # of each value alone
-Op = Literal[
-    "input",
-    "measures",  # the photo's hand-made features, which the runtime computes and passes as a second input
-    "conv",
-    "depthwise",
-    "add",  # this and mul repeat an input that is one pixel, or one channel
-    "mul",
-    "concat",
-    "maxpool",
-    "avgpool",
-    "mean",  # this and max are over all pixels
-    "max",
-    "pad",
-    "upsample",  # nearest neighbour
-    "resize",  # bilinear, with no antialiasing
-    "reshape",
-    "softmax",  # over the channels
-    Function,
-]
 Activation = Literal["", "relu", "relu6"]
 
-INPUT, MEASURES = "photo", "measures"
-FUNCTIONS: tuple[str, ...] = get_args(Function)
-MOVERS = ("concat", "maxpool", "max", "pad", "upsample", "reshape")  # these only move values about
+INPUT, FEATURES = "photo", "measures"  # the names of a model file's inputs
 NO_PADS = (0, 0, 0, 0)
-WEIGHTED = ("conv", "depthwise")
 BOUNDS = {"": (-np.inf, np.inf), "relu": (0.0, np.inf), "relu6": (0.0, 6.0)}
 
 
@@ -65,20 +41,59 @@ class Quant:
 @dataclass(frozen=True, eq=False)
 class Layer:
     name: str  # of the layer and of its output
-    op: Op
+    op: str  # a key of OPS
     inputs: tuple[str, ...] = ()
-    weight: Array = field(default_factory=_nothing)  # [out, height, width, in]; depthwise has in = 1
+    weight: Array = field(default_factory=_nothing)  # [out, height, width, inputs of each group]
     bias: Array = field(default_factory=_nothing)
     activation: Activation = ""
     kernel: tuple[int, int] = (1, 1)
     stride: tuple[int, int] = (1, 1)
-    pads: tuple[int, int, int, int] = NO_PADS  # top, left, bottom, right; zeros, which the pools ignore
+    pads: tuple[int, int, int, int] = NO_PADS  # top, left, bottom, right
+    group_size: int = 0  # output channels in each group of a grouped convolution
     factor: tuple[int, int] = (1, 1)  # of an upsample
-    shape: Shape | None = None  # of a resize, a reshape or the measures
+    shape: Shape | None = None  # of a resize, a reshape or the handcrafted features
     offset: int = 0  # the input layer gives pixel - offset
     quant: Quant | None = None  # how the output is stored wherever it is int8
     int8: bool = False  # whether the layer computes in int8
-    weight_scale: Array = field(default_factory=_nothing)  # per output channel; `weight` is on this grid
+    weight_scale: Array = field(default_factory=_nothing)  # per output channel; divides `weight`
+
+    @property
+    def facts(self) -> Op:
+        return OPS[self.op]
+
+    @property
+    def weighted(self) -> bool:
+        return self.facts.commutes == "absorbs"
+
+    @property
+    def mixes(self) -> bool:
+        """Whether each output channel reads every input channel, as in a plain convolution."""
+        return self.facts.channels == "mix"
+
+    @property
+    def combines(self) -> bool:
+        """Whether its weights combine several channels, so that some can make up for others."""
+        return self.facts.channels in ("mix", "group")
+
+    @property
+    def is_function(self) -> bool:
+        """Whether it is a curve applied to each value alone."""
+        return self.facts.channels == "same" and self.facts.commutes == "nothing"
+
+    @property
+    def groups(self) -> int:
+        outputs = len(self.weight)
+        return outputs // {"mix": outputs, "group": self.group_size, "same": 1}[self.facts.channels]
+
+    def per_input(self, values: Array) -> Array:
+        """A number for each input channel, arranged to multiply the weight."""
+        rows = values.reshape(self.groups, 1, 1, -1)
+        return rows if len(rows) == 1 else rows.repeat(len(self.weight) // len(rows), axis=0)
+
+    def respond(self, values: Array, weight: Array | None = None) -> Array:
+        """Each output, less its bias, where every pixel holds these values."""
+        taps = (self.weight if weight is None else weight).sum((1, 2), np.float64)
+        return np.asarray((taps * self.per_input(values)[:, 0, 0]).sum(1))
 
     @property
     def pointwise(self) -> bool:
@@ -147,7 +162,7 @@ class Graph:
 
     @property
     def multiply_adds(self) -> int:
-        convolutions = (layer for layer in self.layers if layer.op in WEIGHTED and not layer.is_affine)
+        convolutions = (layer for layer in self.layers if layer.weighted and not layer.is_affine)
         return sum(each.weight.size * int(np.prod(self.shapes[each.name][:2])) for each in convolutions)
 
     @property
@@ -162,9 +177,9 @@ class Graph:
 
     def never_negative(self, name: str) -> bool:
         layer = self[name]
-        if layer.op in (*MOVERS, "avgpool", "mean", "resize"):
+        if layer.facts.sign == "kept":
             return all(map(self.never_negative, layer.inputs))
-        return bool(layer.activation) or layer.op == "sigmoid"
+        return bool(layer.activation) or layer.facts.sign == "positive"
 
     def with_layers(self, layers: Iterable[Layer]) -> "Graph":
         """A graph of these layers, less those that the last does not depend on."""
@@ -184,23 +199,9 @@ class Graph:
 
 
 def output_shape(layer: Layer, inputs: list[Shape]) -> Shape:
-    height, width, channels = (max(sizes) for sizes in zip(*inputs, strict=True))
-    if layer.shape:
-        return (*layer.shape[:2], channels) if layer.op == "resize" else layer.shape
-    if layer.op in ("mean", "max"):
-        return 1, 1, channels
-    if layer.op == "upsample":
-        return height * layer.factor[0], width * layer.factor[1], channels
-    if layer.op == "concat":
-        channels = sum(shape[2] for shape in inputs)
-    if layer.op == "conv":
-        channels = len(layer.weight)
-    top, left, bottom, right = layer.pads
-    return (
-        (height + top + bottom - layer.kernel[0]) // layer.stride[0] + 1,
-        (width + left + right - layer.kernel[1]) // layer.stride[1] + 1,
-        channels,
-    )
+    if layer.facts.arity not in (None, len(inputs)):
+        raise ValueError(f"{layer.op} takes {layer.facts.arity} inputs, and {layer.name} has {len(inputs)}")
+    return layer.facts.shape(layer, inputs)
 
 
 def same_pads(shape: Shape, kernel: tuple[int, int], stride: tuple[int, int]) -> tuple[int, int, int, int]:

@@ -9,7 +9,7 @@ import scipy.linalg
 from keras import ops
 
 from edgeleaf_export.forward import Tensor, Walk, padded
-from edgeleaf_export.graph import WEIGHTED, Array, Graph, Layer
+from edgeleaf_export.graph import Array, Graph, Layer
 
 ROWS = 4096  # windows sampled per layer
 MAX_VALUES = 30_000_000  # in one tensor over all the photos, which bounds memory
@@ -32,7 +32,7 @@ def fit_in_lockstep(altered: Graph, original: Graph, photos: Array, fit: Fit) ->
     for source in original.layers[1:]:
         if source.name in altered:
             layer = altered[source.name]
-            if source.op in WEIGHTED:
+            if source.weighted:
                 shape = (len(photos), *original.shapes[source.name][:2])
                 count = int(np.prod(shape))
                 places = np.unravel_index(
@@ -49,10 +49,15 @@ def fit_in_lockstep(altered: Graph, original: Graph, photos: Array, fit: Fit) ->
 
 def respond(layer: Layer, windows: Array) -> Array:
     """The layer's outputs for these windows, before its activation."""
-    weight = layer.weight.reshape(len(layer.weight), -1)
-    if layer.op == "conv":
-        return np.asarray(windows.reshape(len(windows), -1) @ weight.T + layer.bias)
-    return np.asarray(np.einsum("rtc,ct->rc", windows, weight) + layer.bias)
+    weight = layer.weight.reshape(layer.groups, -1, layer.weight[0].size)
+    outputs = by_group(layer, windows) @ weight.swapaxes(1, 2)
+    return np.asarray(outputs.swapaxes(0, 1).reshape(len(windows), -1) + layer.bias)
+
+
+def by_group(layer: Layer, windows: Array) -> Array:
+    """What each group of the layer reads: [groups, rows, the weights of one output channel]."""
+    rows, taps, _ = windows.shape
+    return windows.reshape(rows, taps, layer.groups, -1).transpose(2, 0, 1, 3).reshape(layer.groups, rows, -1)
 
 
 def with_mean_of(wanted: Array, layer: Layer, windows: Array, within: Any = (-np.inf, np.inf)) -> Layer:
@@ -66,22 +71,27 @@ def with_mean_of(wanted: Array, layer: Layer, windows: Array, within: Any = (-np
     return replace(layer, bias=(layer.bias + shift).astype(np.float32))
 
 
-def refitted(wanted: Array, layer: Layer, windows: Array, caution: float = 1.0) -> Layer:
+def refitted(wanted: Array, layer: Layer, windows: Array, ridge: float = 1.0) -> Layer:
     """The convolution, with its error from `wanted` on these windows fitted by ridge regression.
 
-    Fitting the error pulls towards the old weights where the photos say little, and `caution` times as hard.
+    Fitting the error pulls towards the old weights where the photos say little. `ridge` scales the penalty.
     """
-    rows, error = windows.reshape(len(windows), -1), wanted - respond(layer, windows)
+    errors = np.split(wanted - respond(layer, windows), layer.groups, axis=1)
+    fits = [_ridge(*pair, ridge) for pair in zip(by_group(layer, windows), errors, strict=True)]
+    change, shift = map(np.concatenate, zip(*fits, strict=True))
+    return replace(layer, weight=layer.weight + change.reshape(layer.weight.shape), bias=layer.bias + shift)
+
+
+def _ridge(rows: Array, error: Array, ridge: float) -> tuple[Array, Array]:
     mean = rows.mean(0)
     centred = rows - mean
     gram = centred.T @ centred
     variance = gram.diagonal() / len(rows)
-    penalty = caution * (0.1 * rows.shape[1] + 0.002 * len(rows))  # in rows' worth of an input's own variance
+    penalty = ridge * (0.1 * rows.shape[1] + 0.002 * len(rows))  # in rows' worth of an input's own variance
     gram[np.diag_indices_from(gram)] += penalty * (variance + 0.05 * variance.mean()) + 1e-6
     factor = scipy.linalg.cho_factor(gram, check_finite=False)
     change = scipy.linalg.cho_solve(factor, centred.T @ error, check_finite=False).T.astype(np.float32)
-    weight = layer.weight + change.reshape(layer.weight.shape)
-    return replace(layer, weight=weight, bias=layer.bias + (error.mean(0) - change @ mean))
+    return change, error.mean(0) - change @ mean
 
 
 def _windows(layer: Layer, values: Tensor, places: tuple[Array, ...]) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf_export.graph import INPUT, Graph, Layer, Op, Quant
+from edgeleaf_export.graph import INPUT, Graph, Layer, Quant
 from edgeleaf_export.writers.tflite import write_tflite
 from edgeleaf_runtime.manifest import Resize
 
@@ -16,7 +16,7 @@ Block = Callable[[str, str], list[Layer]]  # (name, source) -> layers, the last 
 
 
 def _weighted(
-    op: Op, name: str, source: str, inputs: int, outputs: int, size: int = 1, stride: int = 1
+    op: str, name: str, source: str, inputs: int, outputs: int, size: int = 1, stride: int = 1
 ) -> Layer:
     weight = (
         np.random.default_rng(0).integers(-60, 60, (outputs, size, size, inputs)).astype(np.float32) / 1024
@@ -53,7 +53,7 @@ def _depthwise(side: int, channels: int, size: int) -> Graph:
     )
 
 
-def _plain(op: Op, side: int, channels: int) -> Graph:
+def _plain(op: str, side: int, channels: int) -> Graph:
     def block(name: str, source: str) -> list[Layer]:
         if op == "maxpool":
             return [Layer(name, op, (source,), kernel=(3, 3), pads=(1, 1, 1, 1))]
@@ -91,8 +91,7 @@ def probe_graphs() -> dict[str, Graph]:
         (16, 96, 5),
     ):
         graphs[f"depthwise {size}x{size} {side}px {channels}"] = _depthwise(side, channels, size)
-    ops: tuple[Op, ...] = ("add", "concat", "maxpool")
-    for op in ops:
+    for op in ("add", "concat", "maxpool"):
         for side, channels in ((32, 16), (16, 64)):
             graphs[f"{op} {side}px {channels}"] = _plain(op, side, channels)
     return graphs | {FLOAT + name: graph.in_float() for name, graph in graphs.items()}

@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 
 from edgeleaf_export.forward import Tensor, apply, kernel_of
 from edgeleaf_export.graph import INPUT, Array, Graph, Layer
-from edgeleaf_export.lockstep import fit_in_lockstep
+from edgeleaf_export.lockstep import by_group, fit_in_lockstep
 from edgeleaf_export.running import logits
 
 Batches = Callable[[int], tuple[Array, Array]]  # step -> photos and their target probabilities
@@ -37,11 +37,9 @@ def _steps(layer: Layer, windows: Array, outputs: Array) -> _Steps:
     centre, read, made = windows.mean(0), windows.std(0), outputs.std(0)
     # An input that is rarely on must not race. A quiet output gets no such floor: its readers may amplify it.
     read = read + 0.1 * np.median(read) + 1e-6
-    scaled = (windows - centre) / read
-    if layer.op == "conv":
-        rows, read, centre = scaled.reshape(len(scaled), -1), read.reshape(-1, 1), centre.reshape(-1, 1)
-    else:  # the channels share one correlation between taps
-        rows = scaled.swapaxes(1, 2).reshape(-1, scaled.shape[1])
+    rows = by_group(layer, (windows - centre) / read).reshape(-1, layer.weight[0].size)  # groups share them
+    copies = 1 if layer.mixes else len(made) // layer.groups
+    centre, read = (by_group(layer, each[None])[:, 0].T.repeat(copies, axis=1) for each in (centre, read))
     values, vectors = np.linalg.eigh(rows.T @ rows / len(rows))
     whitening = vectors / np.sqrt(np.maximum(values, 0) + DAMPING) @ vectors.T
     movable = layer.weight.reshape(len(made), -1).T != 0
@@ -84,15 +82,16 @@ class Trainable(keras.Model):  # type: ignore[misc]
         parameters, values = self.parameters(), {INPUT: apply(self.source[INPUT], [photos])}
         for layer in self.source.layers[1:]:
             inputs = [values[name] for name in layer.inputs]
-            values[layer.name] = apply(layer, inputs, parameters.get(layer.name))
+            values[layer.name] = apply(layer, inputs, parameters.get(layer.name, ()))
         return values[self.source.output.name][:, 0, 0]
 
     def result(self) -> Graph:
         changes = {}
         for name, pair in self.parameters().items():
             layer, (kernel, bias) = self.source[name], map(ops.convert_to_numpy, pair)
-            weight = kernel.transpose((3, 0, 1, 2) if layer.op == "conv" else (2, 0, 1, 3))
-            changes[name] = replace(layer, weight=np.ascontiguousarray(weight), bias=bias)
+            changes[name] = replace(
+                layer, weight=np.ascontiguousarray(kernel.transpose(3, 0, 1, 2)), bias=bias
+            )
         return self.source.replacing(changes)
 
 

@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,12 @@ def graph_to_bytes(graph: Graph) -> bytes:
     arrays: dict[str, Any] = {}
     layers = []
     for number, layer in enumerate((*graph.layers, *graph.familiarity)):
-        entry = {each.name: getattr(layer, each.name) for each in fields(layer)}
+        entry = {
+            key: getattr(layer, key) for key in ("name", "op", "inputs", "int8", *layer.facts.attributes)
+        }
         if layer.weight_scale.size:
             entry["weight"] = layer.integer_weight()
-        arrays |= {f"{number}.{key}": values for key in ARRAYS if (values := entry.pop(key)).size}
+        arrays |= {f"{number}.{key}": values for key in ARRAYS if len(values := entry.pop(key, ()))}
         layers.append({**entry, "quant": layer.quant and asdict(layer.quant)})
     file = io.BytesIO()
     main = len(graph.layers)

@@ -10,7 +10,7 @@ import pytest
 import edgeleaf
 from edgeleaf.benching.gpu import device, litert, onnxruntime, openvino, routes
 from edgeleaf_export.candidates import WRITERS
-from edgeleaf_export.graph import INPUT, MEASURES, Layer
+from edgeleaf_export.graph import FEATURES, INPUT, Layer
 from edgeleaf_export.running import logits
 from edgeleaf_export.statistics import softmax
 from edgeleaf_runtime import EdgeleafError
@@ -43,8 +43,8 @@ def test_every_route_answers_at_each_batch_size(tiny_package, name):
 @pytest.mark.parametrize("name", routes.ROUTES)
 def test_every_route_feeds_hand_made_features(name):
     net, route, photos = Builder(), routes.ROUTES[name], pixels(1)
-    net.layers.append(Layer(MEASURES, "measures", (INPUT,), shape=(1, 1, len(NAMES))))
-    graph = net.finish(net.add("concat", net.add("mean", "norm"), MEASURES))
+    net.layers.append(Layer(FEATURES, "features", (INPUT,), shape=(1, 1, len(NAMES))))
+    graph = net.finish(net.add("concat", net.add("mean", "norm"), FEATURES))
     for batch in route.batches:
         opened = ON_CPU[route.engine](WRITERS[route.engine](graph, False), "float32", batch)
         answer = opened.run(photos.repeat(batch, axis=0))

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from random_graphs import QUICK, graphs
 
-from edgeleaf_export.channels import keep_channels, tidy, trace
+from edgeleaf_export.channels import keep_channels, trace
 from edgeleaf_export.costs import Costs, Work
+from edgeleaf_export.passes.fold import fold
 from edgeleaf_export.passes.simplify import simplify
 from edgeleaf_export.probes import probe_graphs
 from edgeleaf_export.pruning.importance import importance
@@ -18,7 +19,7 @@ from edgeleaf_export.pruning.widths import choose_channels
 from edgeleaf_export.running import logits
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
-from tiny import Builder, dense_net, mobile_net, pixels, taught
+from tiny import Builder, dense_net, mobile_net, pixels, resnext, taught
 
 PHOTOS = pixels(48)
 
@@ -53,11 +54,11 @@ def test_any_choice_of_channels_gives_a_smaller_graph_that_runs(graph, share):
     assert np.isfinite(logits(smaller, PHOTOS[:2])).all()
 
 
-@pytest.mark.parametrize("network", [dense_net, mobile_net])
+@pytest.mark.parametrize("network", [dense_net, mobile_net, resnext])
 def test_refitting_wins_back_most_of_what_cutting_lost(network):
     graph, unseen = simplify(taught(network())), pixels(30, seed=5)
     channels, keep = mask(graph, 0.4)
-    cut, refitted = tidy(keep_channels(graph, channels, keep)), cut_and_refit(graph, channels, keep, PHOTOS)
+    cut, refitted = fold(keep_channels(graph, channels, keep)), cut_and_refit(graph, channels, keep, PHOTOS)
     errors = [(logits(each, unseen) - logits(graph, unseen)).std() for each in (cut, refitted)]
     assert refitted.multiply_adds <= 0.4 * graph.multiply_adds
     assert errors[1] < errors[0] / 2

@@ -11,12 +11,12 @@ from edgeleaf_export.pruning.sparsity import sparsify
 from edgeleaf_export.recovery import Trainable, recover
 from edgeleaf_export.running import logits
 from edgeleaf_export.views import Sample, balanced
-from tiny import dense_net, mobile_net, pixels
+from tiny import dense_net, mobile_net, pixels, resnext
 
 PHOTOS, TRUTH = pixels(48), np.arange(48) % 3
 
 
-@pytest.mark.parametrize("network", [dense_net, mobile_net])
+@pytest.mark.parametrize("network", [dense_net, mobile_net, resnext])
 def test_the_weights_copied_back_are_the_ones_trained(network):
     model = Trainable(network(), PHOTOS)
     model.change.assign(np.random.default_rng(0).normal(0, 0.1, model.change.shape))

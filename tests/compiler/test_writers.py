@@ -16,7 +16,7 @@ from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
 from edgeleaf_export.writers.openvino import write_openvino
 from edgeleaf_export.writers.tflite import write_tflite
 from edgeleaf_runtime.engines import ENGINES, import_openvino, litert_interpreter
-from tiny import Builder, dense_net, mobile_net, pixels
+from tiny import Builder, dense_net, mobile_net, pixels, resnext
 
 PHOTOS = pixels(12)
 
@@ -64,7 +64,7 @@ def test_float16_halves_the_weights():
         assert saved > 1.5 * graph.parameters
 
 
-@pytest.mark.parametrize("network", [dense_net, mobile_net])
+@pytest.mark.parametrize("network", [dense_net, mobile_net, resnext])
 def test_the_whole_model_is_one_xnnpack_partition_and_runs_without_it(network):
     model = write_tflite(int8(network()))
     fast = litert_interpreter(model, 1)
@@ -76,7 +76,7 @@ def test_the_whole_model_is_one_xnnpack_partition_and_runs_without_it(network):
     np.testing.assert_allclose(*answers, atol=0.03)
 
 
-@pytest.mark.parametrize("network", [dense_net, mobile_net])
+@pytest.mark.parametrize("network", [dense_net, mobile_net, resnext])
 def test_openvino_runs_the_first_convolution_in_int8(network):
     core = import_openvino().Core()
     compiled = core.compile_model(core.read_model(*write_openvino(int8(network()))), "CPU")
@@ -97,5 +97,5 @@ def test_openvino_gets_a_swish_whole():
 
 
 def test_a_stored_graph_writes_the_same_file():
-    for graph in (mobile_net(), int8(dense_net())):
+    for graph in (mobile_net(), int8(dense_net()), int8(resnext())):
         assert write_tflite(graph_from_bytes(graph_to_bytes(graph))) == write_tflite(graph)

@@ -14,7 +14,7 @@ from edgeleaf.evaluating.subjects import graph_subject
 from edgeleaf.explaining.attention import moved
 from edgeleaf.explaining.gradcam import grad_cam
 from edgeleaf.explaining.read_back import read_back
-from edgeleaf_export.graph import INPUT, MEASURES, Graph, Layer, affine
+from edgeleaf_export.graph import FEATURES, INPUT, Graph, Layer, affine
 from edgeleaf_export.packaging import package_files
 from edgeleaf_export.passes.equalize import equalize
 from edgeleaf_export.passes.raw_input import read_raw_input
@@ -162,8 +162,8 @@ def test_hand_made_features_beside_the_photo_leave_its_map_alone(spotter):
     *body, mean, dense = spotter.layers
     given = scene(500, SPOT, DECOY)
     count = len(measures(given))
-    second = Layer(MEASURES, "measures", (INPUT,), shape=(1, 1, count))
-    both = Layer("both", "concat", (mean.name, MEASURES))
+    second = Layer(FEATURES, "features", (INPUT,), shape=(1, 1, count))
+    both = Layer("both", "concat", (mean.name, FEATURES))
     weight = np.concatenate([dense.weight, np.ones((2, 1, 1, count), np.float32)], 3)
     graph = spotter.with_layers([*body, mean, second, both, replace(dense, inputs=("both",), weight=weight)])
     found = grad_cam(read_back(write_onnx(graph)), given, 1)

@@ -8,10 +8,10 @@ import onnx
 import onnx.inliner
 from scipy.special import expit, log_softmax, softmax
 
-from edgeleaf_export.graph import INPUT, MEASURES, Array, Graph, Layer
+from edgeleaf_export.graph import FEATURES, INPUT, Array, Graph, Layer
 from edgeleaf_export.importers.onnx_nodes import STANDARD, read_nodes
 from edgeleaf_export.importers.onnx_reader import Reader, Tensor, Unsupported
-from edgeleaf_export.passes.fold import FOLDS
+from edgeleaf_export.passes.fold import FOLDS, fold
 from edgeleaf_export.passes.gates import GATES
 from edgeleaf_export.passes.rewrite import rewrite
 from edgeleaf_runtime.errors import InputError
@@ -59,9 +59,9 @@ def import_onnx(proto: onnx.ModelProto, size: tuple[int, int] | None = None) -> 
     for other in others:
         if len(others) > 1 or len(sizes_of(other)) != 2 or not sizes_of(other)[1]:
             raise InputError(f"The model has {1 + len(others)} inputs. Export it with the photo alone.")
-        reader.node = onnx.NodeProto(name=MEASURES)
+        reader.node = onnx.NodeProto(name=FEATURES)
         reader.values[other.name] = reader.tensor(
-            reader.add("measures", INPUT, shape=(1, 1, sizes_of(other)[1])), "WC"
+            reader.add("features", INPUT, shape=(1, 1, sizes_of(other)[1])), "WC"
         )
     last, ending = _read(reader, proto.graph)
     single = reader.shapes[last][2] == 1
@@ -112,12 +112,12 @@ def _read(reader: Reader, graph: onnx.GraphProto) -> tuple[str, str]:
 def _up_to_logits(reader: Reader, last: str, single: bool) -> list[Layer]:
     """The layers, ending in a dense layer with no activation, as the later steps expect."""
     head, classes = reader.layers[last], reader.shapes[last][2]
-    if head.op != "conv" or head.activation:
+    if not head.mixes or head.activation:
         # An affine layer may yet fold into a dense layer before it, and then this one is not needed.
         graph = Graph(Resize(*reader.shapes[INPUT][:2]), ()).with_layers(_ending_in(head, reader))
-        folded = rewrite(graph, FOLDS)
+        folded = fold(graph)
         reader.layers, head = {layer.name: layer for layer in folded.layers}, folded.output
-        if head.op != "conv" or head.activation:
+        if not head.mixes or head.activation:
             reader.node = onnx.NodeProto(name="logits")
             head = reader.layers[reader.mix(head.name, np.eye(classes))]
     if single:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from edgeleaf_export.graph import Op
 from edgeleaf_export.importers.onnx_reader import Reader, Tensor, Unsupported
 
 FLOATS = (TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE)
@@ -32,7 +31,7 @@ def _scaled(reader: Reader, tensor: Tensor, scale: Any, shift: Any) -> Tensor:
     return Tensor(reader.affine(vector, full[0].ravel()[order], full[1].ravel()[order]), index)
 
 
-def _joined(reader: Reader, op: Op, *tensors: Tensor) -> Tensor:
+def _joined(reader: Reader, op: str, *tensors: Tensor) -> Tensor:
     if tensors[0].index is tensors[1].index:  # however it was moved, the two were moved alike
         return Tensor(reader.add(op, *(each.layer for each in tensors)), tensors[0].index)
     rank = max(each.index.ndim for each in tensors)
@@ -97,7 +96,7 @@ def _extreme(reader: Reader) -> Tensor:
     )
 
 
-def _function(op: Op, reader: Reader) -> Tensor:
+def _function(op: str, reader: Reader) -> Tensor:
     return Tensor(reader.add(op, reader.source.layer), reader.source.index)
 
 

@@ -14,7 +14,7 @@ import onnx
 from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
-from edgeleaf_export.graph import INPUT, Activation, Array, Layer, Op, Shape, affine, output_shape
+from edgeleaf_export.graph import INPUT, Activation, Array, Layer, Shape, affine, output_shape
 
 # What each axis of a tensor of this rank may be. The batch, N, is always 1.
 LAYOUTS = {1: ("C",), 2: ("WC",), 3: ("NWC", "NCW", "NHW"), 4: ("NHWC", "NCHW")}
@@ -90,7 +90,7 @@ class Reader:
         results = ReferenceEvaluator(alone, opsets={"": self.opset}).run(None, feeds | changed)
         return [np.asarray(each) for each in results]
 
-    def add(self, op: Op, *inputs: str, **fields: Any) -> str:
+    def add(self, op: str, *inputs: str, **fields: Any) -> str:
         name = layer_name(self.node)
         while name in self.layers:
             name = f"{name}_{len(self.layers)}"

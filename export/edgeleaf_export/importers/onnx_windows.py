@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 
-from edgeleaf_export.graph import NO_PADS, Op, same_pads
+from edgeleaf_export.graph import NO_PADS, same_pads
 from edgeleaf_export.importers.onnx_reader import Reader, Tensor, Unsupported
 
 
@@ -38,11 +37,7 @@ def _window(reader: Reader, source: str, kernel: tuple[int, int]) -> dict[str, A
 def _conv(reader: Reader) -> Tensor:
     (source, axes), weight, groups = _planes(reader), reader.constant(1), reader.attribute("group", 1)
     weight = (weight[:, :, None] if weight.ndim == 3 else weight).transpose(0, 2, 3, 1)
-    depthwise = groups > 1 and groups == len(weight) and weight.shape[3] == 1
-    # Groups and dilation become zeros in a plain kernel, which every later step leaves at zero.
-    if groups > 1 and not depthwise:
-        mask = scipy.linalg.block_diag(*np.ones((groups, len(weight) // groups, weight.shape[3]), bool))
-        weight = np.tile(weight, groups) * mask[:, None, None]
+    # Dilation becomes zeros in a larger kernel, which every later step leaves at zero.
     if (gaps := _pair(reader.attribute("dilations", ()))) != (1, 1):
         rows, columns = ((size - 1) * gap + 1 for size, gap in zip(weight.shape[1:3], gaps, strict=True))
         spread = np.zeros((len(weight), rows, columns, weight.shape[3]), np.float32)
@@ -51,7 +46,9 @@ def _conv(reader: Reader) -> Tensor:
     fields = _window(reader, source, _pair(weight.shape[1:3]))
     computed, zeros = reader.inputs()[1:], np.zeros(len(weight), np.float32)
     bias = zeros if computed else reader.constant(2, zeros)
-    op: Op = "depthwise" if depthwise else "conv"
+    op = "conv" if groups == 1 else "depthwise" if (groups, 1) == weight.shape[::3] else "grouped"
+    if op == "grouped":
+        fields["group_size"] = len(weight) // groups
     layer = reader.add(op, source, weight=weight, bias=bias, **fields)
     for addend in computed:  # tf2onnx passes off a vector that is added as the bias
         layer = reader.add("add", layer, reader.layer(Tensor(addend.layer, addend.index.ravel()), "C"))

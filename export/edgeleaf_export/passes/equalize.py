@@ -11,7 +11,7 @@ import numpy as np
 
 from edgeleaf_export.channels import Channels, components, trace
 from edgeleaf_export.forward import activations
-from edgeleaf_export.graph import FUNCTIONS, NO_PADS, WEIGHTED, Array, Graph
+from edgeleaf_export.graph import NO_PADS, Array, Graph
 from edgeleaf_export.passes.gates import scale_the_gate, telling_range, with_scales_after_gates
 from edgeleaf_export.passes.rewrite import rewrite
 
@@ -22,26 +22,25 @@ FLOOR = 0.5
 
 def equalize(graph: Graph, photos: Array) -> Graph:
     graph = with_scales_after_gates(graph)
-    channels = trace(graph, makers=WEIGHTED, joiners=("add",))
+    channels = trace(graph, scales=True)
     ids = channels.ids
     low, high = np.full(channels.count, np.inf), np.full(channels.count, -np.inf)
     low[channels.fixed] = high[channels.fixed] = 0
     for layer, values in activations(graph, photos):
-        if layer.op in (*WEIGHTED, "add"):
-            telling = telling_range(graph, layer)
-            np.minimum.at(low, ids[layer.name], np.clip(values.min((0, 1)), *telling))
-            np.maximum.at(high, ids[layer.name], np.clip(values.max((0, 1)), *telling))
+        if layer.weighted or layer.facts.channels == "sum":
+            limits = telling_range(graph, layer)
+            np.minimum.at(low, ids[layer.name], np.clip(values.min((0, 1)), *limits))
+            np.maximum.at(high, ids[layer.name], np.clip(values.max((0, 1)), *limits))
     scalable, movable = _freedom(graph, channels)
     centre = np.where(movable, (low + high) / 2, 0)
     factor = _factors(channels, np.maximum(high - centre, centre - low), scalable)
 
     changes = {}
     for layer in graph.layers:
-        if layer.op in WEIGHTED:
+        if layer.weighted:
             made, read = ids[layer.name], ids[layer.inputs[0]]
-            per_input = (-1,) if layer.op == "conv" else (-1, 1, 1, 1)
-            bias = layer.bias + (layer.weight * centre[read].reshape(per_input)).sum((1, 2, 3)) - centre[made]
-            weight = layer.weight * factor[made][:, None, None, None] / factor[read].reshape(per_input)
+            bias = layer.bias + layer.respond(centre[read]) - centre[made]
+            weight = layer.weight * factor[made][:, None, None, None] / layer.per_input(factor[read])
             changes[layer.name] = replace(
                 layer, weight=weight.astype(np.float32), bias=(bias * factor[made]).astype(np.float32)
             )
@@ -52,15 +51,16 @@ def _freedom(graph: Graph, channels: Channels) -> tuple[Array, Array]:
     """Which channels can be scaled, and which shifted, with their readers able to undo it."""
     scalable, movable, ids = ~channels.fixed, ~channels.fixed, channels.ids
     for layer in graph.layers:
-        if layer.activation == "relu6" or layer.op in FUNCTIONS:  # a ceiling or a curve does not scale
+        commutes = layer.facts.commutes
+        if layer.activation == "relu6" or commutes == "nothing":  # a ceiling or a curve does not scale
             scalable[ids[layer.name]] = False
-        if layer.op == "mul":  # the product carries the first input's scale only
+        if layer.facts.channels == "product":  # the product carries the first input's scale only
             scalable[ids[layer.inputs[1]]] = False
             for scale in filter(lambda user: user.is_affine, graph.users[layer.name]):
                 movable[ids[scale.name]] = False
-        if layer.activation or layer.op in FUNCTIONS:
+        if layer.activation or commutes == "nothing":
             movable[ids[layer.name]] = False
-        if layer.op in ("add", "mul") or layer.pads != NO_PADS:
+        if commutes == "scale" or layer.pads != NO_PADS:
             for name in layer.inputs:
                 movable[ids[name]] = False
     return scalable, movable

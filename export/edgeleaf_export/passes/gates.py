@@ -8,6 +8,7 @@ from edgeleaf_export.graph import Array, Graph, Layer, affine
 from edgeleaf_export.passes.rewrite import Rule
 
 SIGMOID_REACH = 7.0  # beyond it, an int8 sigmoid is 0 or 1
+GATE_OPS = ("sigmoid", "softmax", "tanh", "erf")
 
 
 def _uniform(layer: Layer) -> tuple[float, float] | None:
@@ -26,14 +27,12 @@ def _peeled(graph: Graph, name: str) -> tuple[Layer, float, float]:
 
 def _is_gate(graph: Graph, name: str) -> bool:
     layer = _peeled(graph, name)[0]
-    return layer.op in ("sigmoid", "softmax", "tanh", "erf") or (
-        layer.is_affine and layer.activation == "relu6"
-    )
+    return layer.op in GATE_OPS or (layer.is_affine and layer.activation == "relu6")
 
 
 def gate_second(graph: Graph, layer: Layer) -> list[Layer] | None:
     """The passes take a product's channels, and their scales, from its first input."""
-    if layer.op not in ("add", "mul"):
+    if layer.facts.channels not in ("sum", "product"):
         return None
     ranks = [(graph.shapes[name][::-1], not _is_gate(graph, name)) for name in layer.inputs]
     return [replace(layer, inputs=layer.inputs[::-1])] if ranks[0] < ranks[1] else None
@@ -122,7 +121,7 @@ def scale_the_gate(graph: Graph, layer: Layer) -> list[Layer] | None:
 
 
 def telling_range(graph: Graph, layer: Layer) -> tuple[Array | float, Array | float]:
-    """For each channel, the values past which the layer's readers give the same result. Grids end there."""
+    """For each channel, the values past which the layer's readers give the same result. Ranges end there."""
     users = graph.users[layer.name]
     if [user.op for user in users] == ["sigmoid"]:
         return -SIGMOID_REACH, SIGMOID_REACH

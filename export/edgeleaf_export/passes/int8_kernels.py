@@ -18,12 +18,12 @@ def pool_as_depthwise(graph: Graph, layer: Layer) -> list[Layer] | None:
     return [replace(layer, op="depthwise", weight=weight, bias=np.zeros(channels, np.float32))]
 
 
-def own_grid(graph: Graph, layer: Layer) -> list[Layer] | None:
+def copy_before_concat(graph: Graph, layer: Layer) -> list[Layer] | None:
     """Copy a ReLU's output before it is concatenated with signed values.
 
-    On their shared grid the ReLU would be an op of its own, and ONNX Runtime would run its layer in float.
+    With one zero point for all, the ReLU would be an op of its own, and ONNX Runtime would run it in float.
     """
-    if layer.op != "concat" or graph.never_negative(layer.name):
+    if layer.facts.channels != "concat" or graph.never_negative(layer.name):
         return None
     copies = {}
     for name in filter(graph.never_negative, layer.inputs):
@@ -34,4 +34,4 @@ def own_grid(graph: Graph, layer: Layer) -> list[Layer] | None:
 
 
 def suit_int8_kernels(graph: Graph) -> Graph:
-    return rewrite(graph, [pool_as_depthwise, own_grid, copy_for_sigmoid])
+    return rewrite(graph, [pool_as_depthwise, copy_before_concat, copy_for_sigmoid])

@@ -21,7 +21,7 @@ def read_raw_input(graph: Graph) -> Graph:
     if others or norm.activation or not (norm.is_affine or mixes_colours(graph, norm)):
         return graph
     readers, gain = graph.users[norm.name], norm.weight.sum((1, 2, 3), np.float64)
-    if not (readers and gain.all()) or any(each.op != "conv" for each in readers):
+    if not (readers and gain.all()) or not all(each.mixes for each in readers):
         return graph
     mean = -norm.bias / gain + graph[INPUT].offset
     if mean.min() < 0 or mean.max() > 255 or np.ptp(mean) > MAX_TINT:

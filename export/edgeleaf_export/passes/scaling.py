@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgeleaf_export.graph import INPUT, Graph, Layer, affine
-from edgeleaf_export.passes.fold import FOLDS
-from edgeleaf_export.passes.rewrite import rewrite
+from edgeleaf_export.passes.fold import fold
 
 SCALED, SWAPPED = "photo/scaled", "photo/bgr"  # no imported name holds a slash
 
@@ -23,4 +22,4 @@ def with_scaling(graph: Graph, scale: ArrayLike, shift: ArrayLike, bgr: bool = F
         replace(layer, inputs=tuple(front[-1].name if name == INPUT else name for name in layer.inputs))
         for layer in graph.layers[1:]
     ]
-    return rewrite(graph.with_layers([graph[INPUT], *front, *body]), FOLDS)
+    return fold(graph.with_layers([graph[INPUT], *front, *body]))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf_export.graph import NO_PADS, WEIGHTED, Graph, Layer, affine
+from edgeleaf_export.graph import NO_PADS, Graph, Layer, affine
 from edgeleaf_export.passes.dead_channels import remove_dead_channels
 from edgeleaf_export.passes.fold import FOLDS
 from edgeleaf_export.passes.gates import split_hardswish
@@ -15,9 +15,7 @@ from edgeleaf_export.passes.upsampling import UPSAMPLING
 def pool_first(graph: Graph, layer: Layer) -> list[Layer] | None:
     """Averaging commutes with a linear 1x1 convolution, which then sees fewer pixels."""
     conv = graph.sole_source(layer)
-    if layer.op not in ("avgpool", "mean") or conv is None:
-        return None
-    if conv.op != "conv" or not conv.pointwise or conv.activation:
+    if layer.op not in ("avgpool", "mean") or not (conv and conv.mixes and conv.pointwise) or conv.activation:
         return None
     return [
         replace(layer, name=f"{layer.name}/pool", inputs=conv.inputs),
@@ -27,35 +25,31 @@ def pool_first(graph: Graph, layer: Layer) -> list[Layer] | None:
 
 def absorb_affine(graph: Graph, layer: Layer) -> list[Layer] | None:
     """A scale and shift, or a mix of the photo's colours, join the convolution after them."""
-    source = graph[layer.inputs[0]] if layer.op in WEIGHTED else None
+    source = graph[layer.inputs[0]] if layer.weighted else None
     if source is None or source.activation or not (source.is_affine or mixes_colours(graph, source)):
         return None
     readers = graph.users[source.name]
     # The padding would be shifted too.
-    if any(each.op not in WEIGHTED or (each.pads != NO_PADS and source.bias.any()) for each in readers):
+    if any(not each.weighted or (each.pads != NO_PADS and source.bias.any()) for each in readers):
         return None
-    if layer.op == "depthwise":
-        if not source.is_affine:
-            return None
-        weight, shift = layer.weight * source.weight, layer.weight.sum((1, 2, 3)) * source.bias
+    if source.is_affine:
+        weight = layer.weight * layer.per_input(source.weight.ravel())
+    elif layer.mixes:
+        weight = layer.weight @ source.weight[:, 0, 0]
     else:
-        weight = (
-            layer.weight * source.weight.ravel()
-            if source.is_affine
-            else layer.weight @ source.weight[:, 0, 0]
-        )
-        shift = layer.weight.sum((1, 2), np.float64) @ source.bias
-    return [replace(layer, inputs=source.inputs, weight=weight, bias=(layer.bias + shift).astype(np.float32))]
+        return None
+    bias = (layer.bias + layer.respond(source.bias)).astype(np.float32)
+    return [replace(layer, inputs=source.inputs, weight=weight, bias=bias)]
 
 
 def mixes_colours(graph: Graph, layer: Layer) -> bool:
-    return layer.op == "conv" and layer.pointwise and graph.shapes[layer.inputs[0]][2] <= 3
+    return layer.mixes and layer.pointwise and graph.shapes[layer.inputs[0]][2] <= 3
 
 
 def join_branches(graph: Graph, layer: Layer) -> list[Layer] | None:
     """Concatenated mixes of the same colours are one mix."""
     parts = [graph[name] for name in layer.inputs]
-    if layer.op != "concat" or not all(mixes_colours(graph, each) for each in parts):
+    if layer.facts.channels != "concat" or not all(mixes_colours(graph, each) for each in parts):
         return None
     if len({(each.inputs, each.activation) for each in parts}) > 1:
         return None

@@ -12,7 +12,7 @@ def turn_around(graph: Graph) -> Graph:
     which TFLite and Keras do inside the kernel instead of by copying the tensor.
     """
     turned = graph.with_layers([graph.layers[0], *(_turned(graph, layer) for layer in graph.layers[1:])])
-    whole = all(min(layer.pads) >= 0 and layer.op != "reshape" for layer in turned.layers)
+    whole = all(min(layer.pads) >= 0 and layer.facts.pixels != "reorder" for layer in turned.layers)
     whole &= all(layer.pads == turned[layer.name].pads for layer in graph.layers if layer.op == "avgpool")
     return turned if whole and _copies(turned) < _copies(graph) else graph
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from edgeleaf_export.graph import FUNCTIONS, NO_PADS, WEIGHTED, Graph, Layer
+from edgeleaf_export.graph import NO_PADS, Graph, Layer
 from edgeleaf_export.passes.rewrite import Rule
 
 
 def _tiles(layer: Layer) -> bool:
-    return layer.op in ("maxpool", "avgpool") and layer.kernel == layer.stride and layer.pads == NO_PADS
+    return layer.facts.cost == "pool" and layer.kernel == layer.stride and layer.pads == NO_PADS
 
 
 def _absorbs(source: Layer, pool: Layer) -> bool:
@@ -19,15 +19,15 @@ def upsample_last(graph: Graph, layer: Layer) -> list[Layer] | str | None:
     if not layer.inputs or (up := graph[layer.inputs[0]]).op != "upsample":
         return None
     small = replace(layer, inputs=(*up.inputs, *layer.inputs[1:]))
-    if layer.op in ("mean", "max"):
+    if layer.facts.pixels == "all":
         return [small]
     if layer.op == "upsample":
         return [replace(small, factor=(up.factor[0] * layer.factor[0], up.factor[1] * layer.factor[1]))]
     if _tiles(layer) and _absorbs(up, layer):
         factor = up.factor[0] // layer.kernel[0], up.factor[1] // layer.kernel[1]
         return up.inputs[0] if factor == (1, 1) else [replace(up, name=layer.name, factor=factor)]
-    by_pixel = layer.op in FUNCTIONS or (layer.op in WEIGHTED and layer.pointwise)
-    if by_pixel or (layer.op in ("add", "mul") and graph.shapes[layer.inputs[1]][:2] == (1, 1)):
+    by_pixel = layer.facts.pixels == "same" or (layer.weighted and layer.pointwise)
+    if by_pixel and layer.facts.arity and all(graph.shapes[name][:2] == (1, 1) for name in layer.inputs[1:]):
         name = f"{layer.name}/small"
         return [replace(small, name=name), replace(up, name=layer.name, inputs=(name,))]
     return None
@@ -36,7 +36,7 @@ def upsample_last(graph: Graph, layer: Layer) -> list[Layer] | str | None:
 def pool_each_branch(graph: Graph, layer: Layer) -> list[Layer] | None:
     """Pool before a concatenation, where that undoes an upsample."""
     concat = graph.sole_source(layer)
-    if not _tiles(layer) or concat is None or concat.op != "concat":
+    if not _tiles(layer) or concat is None or concat.facts.channels != "concat":
         return None
     if not any(_absorbs(graph[name], layer) for name in concat.inputs):
         return None

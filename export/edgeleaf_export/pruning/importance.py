@@ -16,7 +16,7 @@ def importance(graph: Graph, channels: Channels, photos: Array) -> Array:
     """For each channel id, the squared error that the logits would gain."""
     effects: dict[str, list[Array]] = defaultdict(list)
     pixels: dict[str, list[Array]] = defaultdict(list)
-    for slope in slopes(graph, photos, [each for each in graph.layers if each.op == "conv"], at_input=True):
+    for slope in slopes(graph, photos, [each for each in graph.layers if each.mixes], at_input=True):
         values, gradient = slope.inputs[0], slope.gradient
         sums = [ops.sum(each, axis=(1, 2)) for each in (values * gradient, gradient)]
         effects[slope.layer.name].append(ops.convert_to_numpy(ops.stack(sums)))

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgeleaf_export.channels import tidy
-from edgeleaf_export.graph import FUNCTIONS, NO_PADS, Array, Graph, Layer, affine, same_pads
+from edgeleaf_export.graph import NO_PADS, Array, Graph, Layer, affine, same_pads
+from edgeleaf_export.passes.fold import fold
 from edgeleaf_export.running import roughly_pooled
 from edgeleaf_export.views import View, over
 
@@ -27,7 +27,7 @@ def unbound(graph: Graph) -> Graph:
             rows, columns, channels = graph.shapes[layer.name]
             same = affine(layer.name, layer.inputs[0], np.ones(channels), np.zeros(channels))
             size = replace(graph.input, height=rows, width=columns, filter="linear")
-            graph = tidy(replace(graph.replacing({layer.name: same}), input=size))
+            graph = fold(replace(graph.replacing({layer.name: same}), input=size))
     if graph.output.name not in _bound(graph):
         return graph
     cut, classes = cuts(graph)[-1], len(graph.output.bias)
@@ -38,7 +38,7 @@ def _bound(graph: Graph) -> set[str]:
     """The layers at or after one that needs a map of exactly this size, such as a flatten."""
     bound: set[str] = set()
     for layer in graph.layers[1:]:
-        flattens = layer.op == "conv" and layer.pads == NO_PADS and layer.kernel != (1, 1)
+        flattens = layer.combines and layer.pads == NO_PADS and layer.kernel != (1, 1)
         if (
             layer.shape
             or bound.intersection(layer.inputs)
@@ -65,7 +65,7 @@ def _holds_together(resized: Graph, graph: Graph) -> bool:
         sizes = {shapes[name][:2] for name in layer.inputs}
         if layer.op == "avgpool":
             return layer.pads in (NO_PADS, same_pads(shapes[layer.inputs[0]], layer.kernel, layer.stride))
-        return len(sizes if layer.op == "concat" else sizes - {(1, 1)}) <= 1
+        return len(sizes if layer.facts.channels == "concat" else sizes - {(1, 1)}) <= 1
 
     return (
         min(min(shape) for shape in shapes.values()) > 0
@@ -79,7 +79,7 @@ def cuts(graph: Graph) -> list[str]:
     found, widest, bound = [], 0, _bound(graph)
     for layer in graph.layers[1:]:
         height, _, channels = graph.shapes[layer.name]
-        active = graph.never_negative(layer.name) or layer.op in ("mul", *FUNCTIONS)
+        active = graph.never_negative(layer.name) or layer.is_function or layer.op == "mul"
         gates = all(user.op == "mul" and user.inputs[0] != layer.name for user in graph.users[layer.name])
         if (
             active

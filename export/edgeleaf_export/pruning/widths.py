@@ -22,6 +22,7 @@ def choose_channels(
     counts = np.array(
         [[(channels.ids[layer.name] == group[0]).sum() for layer in graph.layers] for group in groups]
     )
+    copies = [int(each[each > 0].min()) for each in counts]  # over 1 where ids are a convolution's groups
     # The loss from keeping only a group's first n channels.
     losses = [np.append(np.cumsum(importance[group][::-1])[::-1], 0) for group in groups]
     # For each group that can go whole, the layers that would remain.
@@ -37,7 +38,7 @@ def choose_channels(
             (index, size)
             for index, now in enumerate(sizes)
             if now and (widths * counts[index]).any()
-            for size in [*_narrower(now), *([0] if index in remains else [])]
+            for size in [*_narrower(now, copies[index]), *([0] if index in remains else [])]
         ]
         if not moves:
             break
@@ -57,10 +58,11 @@ def choose_channels(
     return keep
 
 
-def _narrower(size: int) -> list[int]:
+def _narrower(size: int, copies: int) -> list[int]:
     """The next widths down that fill the kernels' tiles. Half a tile still saves work in the readers."""
-    whole = (size - 1) // OUTPUT_TILE * OUTPUT_TILE
-    return [whole] if whole else [WIDTH_STEP] if size > WIDTH_STEP else []
+    tile, least = (max(each // copies, 1) for each in (OUTPUT_TILE, WIDTH_STEP))
+    whole = (size - 1) // tile * tile
+    return [whole] if whole else [least] if size > least else []
 
 
 def _remains(graph: Graph, channels: Channels, keep: Array) -> Array | None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from edgeleaf_export.graph import BOUNDS, FUNCTIONS, WEIGHTED, Array, Graph, Layer, Quant
+from edgeleaf_export.graph import BOUNDS, Array, Graph, Layer, Quant
 from edgeleaf_export.lockstep import fit_in_lockstep, refitted, with_mean_of
 from edgeleaf_export.passes.gates import telling_range
 from edgeleaf_export.quantization.ranges import SIGMOID_GRID, choose_grids
@@ -28,7 +28,7 @@ def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Col
     gated = any(layer.op == "mul" for layer in graph.layers)
 
     def fit(layer: Layer, windows: Array, wanted: Array) -> Layer:
-        if gated and layer.op == "conv" and layer.weight.all():  # zeroed weights stay so
+        if gated and layer.combines and layer.weight.all():  # zeroed weights stay so
             layer = refitted(wanted, layer, windows, CAUTION)
         if not layer.int8:
             return layer
@@ -41,12 +41,16 @@ def quantize(graph: Graph, photos: Array, headroom: float = 1.0, keep_float: Col
 
 def _has_kernel(layer: Layer, grids: dict[str, Quant]) -> bool:
     """Whether XNNPACK runs it in int8. A float island there is faster than one of LiteRT's own kernels."""
-    if layer.op in (*FUNCTIONS, "measures", "softmax", "avgpool"):
-        return layer.op == "sigmoid" and grids[layer.name] == SIGMOID_GRID
     # It refuses a whole model if one op's ratio of scales is beyond what its kernel can express.
     ratios = [grids[name].scale / grids[layer.name].scale for name in layer.inputs]
-    if layer.op in WEIGHTED:
-        return ratios[0] * float(abs(layer.weight).max()) / 63 < 255
-    if layer.op == "mul":
-        return 2**-15 < ratios[0] * grids[layer.inputs[1]].scale < 255
-    return all(2**-7 < ratio < 255 for ratio in ratios)
+    match layer.facts.quantization:
+        case "weights":
+            return ratios[0] * float(abs(layer.weight).max()) / 63 < 255
+        case "product":
+            return 2**-15 < ratios[0] * grids[layer.inputs[1]].scale < 255
+        case "rescale" | "copy" | "blend":
+            return all(2**-7 < ratio < 255 for ratio in ratios)
+        case "fixed":
+            return grids[layer.name] == SIGMOID_GRID
+        case "float":
+            return False

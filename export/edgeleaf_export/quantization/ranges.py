@@ -6,10 +6,9 @@ import numpy as np
 
 from edgeleaf_export.channels import components
 from edgeleaf_export.forward import activations
-from edgeleaf_export.graph import INPUT, MOVERS, Array, Graph, Quant
+from edgeleaf_export.graph import INPUT, Array, Graph, Quant
 from edgeleaf_export.passes.gates import telling_range
 
-SHARES_GRID = (*MOVERS, "avgpool", "resize")  # their outputs must be on their inputs' grid
 SIGMOID_GRID = Quant(1 / 256, -128)  # the only one that its kernel writes
 SAMPLES = 65_536  # values kept of a tensor per batch
 BINS = 2048
@@ -20,16 +19,18 @@ CLIP_WEIGHT = 16.0
 
 def choose_grids(graph: Graph, photos: Array, headroom: float) -> dict[str, Quant]:
     index = {layer.name: number for number, layer in enumerate(graph.layers)}
+    # These keep their inputs' scale and zero point.
+    sharing = {layer for layer in graph.layers if layer.facts.quantization in ("copy", "blend")}
     links = [
         (np.array([index[layer.name]]), np.array([index[name]]))
         for layer in graph.layers
-        if layer.op in SHARES_GRID
+        if layer in sharing
         for name in layer.inputs
     ]
     family = dict(zip(index, components(len(index), links).tolist(), strict=True))
     samples: dict[int, list[Array]] = {}
     for layer, values in activations(graph, photos):
-        if layer.op not in SHARES_GRID:
+        if layer not in sharing:
             pixels = values.reshape(-1, values.shape[2])
             some = pixels[:: pixels.size // SAMPLES | 1]  # an odd step does not follow the image's columns
             kept = np.concatenate([some, [pixels.min(0), pixels.max(0)]])
@@ -38,9 +39,9 @@ def choose_grids(graph: Graph, photos: Array, headroom: float) -> dict[str, Quan
                 [kept[:-2].ravel(), np.array([kept.min(), kept.max()])]
             )
     grids = {number: best_grid(headroom * np.concatenate(parts)) for number, parts in samples.items()}
-    makers = Counter(family[layer.name] for layer in graph.layers if layer.op not in SHARES_GRID)
+    makers = Counter(family[layer.name] for layer in graph.layers if layer not in sharing)
     for layer in graph.layers:
-        if layer.op == "sigmoid" and makers[family[layer.name]] == 1:
+        if layer.facts.quantization == "fixed" and makers[family[layer.name]] == 1:
             grids[family[layer.name]] = SIGMOID_GRID
     grids[family[INPUT]] = Quant(1.0, graph[INPUT].offset - 128)  # the photo's own bytes
     return {name: grids[number] for name, number in family.items()}

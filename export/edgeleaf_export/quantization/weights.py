@@ -6,6 +6,7 @@ import numpy as np
 import scipy.linalg
 
 from edgeleaf_export.graph import Array, Layer, Quant
+from edgeleaf_export.lockstep import by_group
 
 # Without VNNI, x86 engines add two neighbouring products in 16 bits. With inputs up to 255, that cannot
 # overflow while the two weights sum to 128 or less, which costs far less than 7-bit weights would.
@@ -19,15 +20,16 @@ def quantize_weights(layer: Layer, windows: Array, source: Quant) -> Layer:
     assert layer.quant is not None
     weight = layer.weight.reshape(len(layer.weight), -1)
     scale = np.abs(weight).max(1) / 127
-    if layer.op == "conv":
+    if layer.combines:
         scale = np.maximum(scale, np.abs(weight[:, 1:] + weight[:, :-1]).max(1, initial=0) / (PAIR_LIMIT - 1))
     # A near-dead channel still needs its bias to fit 32 bits, and a rescale that the kernels can express.
     least = np.maximum((np.abs(layer.bias) + 255 * layer.quant.scale) / 2**29, layer.quant.scale / 2**22)
     scale = np.maximum(scale, least / source.scale).astype(np.float32)
     steps = weight / scale[:, None]
-    rows = windows.reshape(len(windows), -1)
-    adaptive = layer.op == "conv" and rows.shape[1] <= min(MAX_ADAPTIVE, 4 * len(rows))
-    codes = _round_adaptively(steps, rows) if adaptive else np.rint(steps)
+    if layer.combines and weight.shape[1] <= min(MAX_ADAPTIVE, 4 * len(windows)):
+        codes = np.vstack([*map(_round_adaptively, np.split(steps, layer.groups), by_group(layer, windows))])
+    else:
+        codes = np.rint(steps)
     return replace(layer, weight=(codes * scale[:, None]).reshape(layer.weight.shape), weight_scale=scale)
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.linalg
 
-from edgeleaf_export.graph import INPUT, Array, Graph, Layer, Quant, affine
+from edgeleaf_export.graph import FEATURES, INPUT, Array, Graph, Layer, Quant, affine
 from edgeleaf_export.running import Runner, pooled
 
 STRIDES = (8, 16)  # features are read where the maps first become this much smaller than the photo
@@ -34,7 +34,7 @@ def taps(graph: Graph) -> list[str]:
         if 1 < height * width < min(firsts, default=whole):
             firsts[height * width] = layer.name
     if not firsts:  # it never shrinks the photo, or pools it at once
-        return [next((name for name in graph.output.inputs if graph[name].op != "measures"), INPUT)]
+        return [next((name for name in graph.output.inputs if name != FEATURES), INPUT)]
     areas = (min(firsts, key=lambda area: abs(np.log(area * stride**2 / whole))) for stride in STRIDES)
     return list(dict.fromkeys(firsts[area] for area in areas))
 

@@ -1,6 +1,6 @@
 """Assemble a TFLite flatbuffer through LiteRT's schema classes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import flatbuffers
 import numpy as np
@@ -8,30 +8,14 @@ from ai_edge_litert import schema_py_generated as schema
 
 from edgeleaf_export.graph import Array
 
-# Op -> its options class, and the version that its float32 and its int8 kernel need.
-OPS = {
-    "ADD": ("AddOptions", 1, 2),
-    "AVERAGE_POOL_2D": ("Pool2DOptions", 1, 2),
-    "CONCATENATION": ("ConcatenationOptions", 1, 2),
-    "CONV_2D": ("Conv2DOptions", 1, 3),
-    "DEPTHWISE_CONV_2D": ("DepthwiseConv2DOptions", 1, 3),
-    "DEQUANTIZE": ("DequantizeOptions", 3, 2),
-    "ELU": (None, 1, 1),
-    "GELU": ("GeluOptions", 1, 2),
-    "HARD_SWISH": ("HardSwishOptions", 1, 1),
-    "LOGISTIC": (None, 1, 2),
-    "MAX_POOL_2D": ("Pool2DOptions", 1, 2),
-    "MEAN": ("ReducerOptions", 1, 2),
-    "MUL": ("MulOptions", 1, 2),
-    "PAD": ("PadOptions", 1, 2),
-    "PADV2": ("PadV2Options", 1, 2),
-    "QUANTIZE": ("QuantizeOptions", 1, 1),
-    "RESHAPE": ("ReshapeOptions", 1, 1),
-    "RESIZE_BILINEAR": ("ResizeBilinearOptions", 3, 3),
-    "RESIZE_NEAREST_NEIGHBOR": ("ResizeNearestNeighborOptions", 1, 2),
-    "SOFTMAX": ("SoftmaxOptions", 1, 2),
-    "TANH": (None, 1, 2),
-}
+
+class Builtin(NamedTuple):
+    """One of TFLite's ops."""
+
+    name: str
+    options: str | None  # their class, less "Options"
+    float_version: int = 1  # the version that its float32 kernel needs
+    int8_version: int = 2
 
 
 class _SharingBuilder(flatbuffers.Builder):  # type: ignore[misc]
@@ -78,11 +62,12 @@ class Flatbuffer:
         self._buffers.append(schema.BufferT(data=np.frombuffer(data, np.uint8)))
         return len(self._buffers) - 1
 
-    def op(self, name: str, inputs: list[int], output: int, **options: Any) -> int:
-        kind, float_version, int8_version = OPS[name]
-        version = int8_version if self.tensors[inputs[0]].type == schema.TensorType.INT8 else float_version
+    def op(self, op: Builtin, inputs: list[int], output: int, **options: Any) -> int:
+        kind = op.options and f"{op.options}Options"
+        int8 = self.tensors[inputs[0]].type == schema.TensorType.INT8
+        code = op.name, op.int8_version if int8 else op.float_version
         operator = schema.OperatorT(
-            opcodeIndex=self._codes.setdefault((name, version), len(self._codes)),
+            opcodeIndex=self._codes.setdefault(code, len(self._codes)),
             inputs=inputs,
             outputs=[output],
             builtinOptionsType=getattr(schema.BuiltinOptions, kind or "NONE"),

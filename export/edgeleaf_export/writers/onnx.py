@@ -1,23 +1,19 @@
 """ONNX, with int8 layers as QuantizeLinear and DequantizeLinear pairs."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from edgeleaf_export.graph import BOUNDS, INPUT, MEASURES, WEIGHTED, Array, Graph, Layer, Quant
+from edgeleaf_export.graph import BOUNDS, FEATURES, INPUT, Array, Graph, Layer, Quant
 from edgeleaf_runtime.engines import import_onnxruntime
 
 OPSET = 13  # the first with per-channel scales
 IR_VERSION = 7
 PLANES = (0, 3, 1, 2)  # from channels last to channels first
 OUTPUT, SECOND_OUTPUT = "probabilities", "familiarity"
-PLAIN = {"add": "Add", "mul": "Mul", "mean": "GlobalAveragePool"} | {
-    op: op.title() for op in ("sigmoid", "tanh", "elu", "erf", "softplus")
-}
 
 
 class OnnxWriter:
@@ -59,65 +55,61 @@ class OnnxWriter:
             self.codes[name] = self.node("QuantizeLinear", self.values[name], *self.grid(source.quant))
         return self.node("DequantizeLinear", self.codes[name], *self.grid(source.quant))
 
+    def inputs(self, layer: Layer) -> list[str]:
+        return [self.read(name, layer.int8) for name in layer.inputs]
+
     def write(self, layer: Layer) -> None:
-        if layer.op == "input":
-            self.photo(layer)
-            return
-        if layer.op == "measures":
-            self.values[layer.name] = self.node("Unsqueeze", MEASURES, self.constant([2, 3], np.int64))
-            return
-        if layer.op == "max":
-            layer = replace(layer, op="maxpool", kernel=self.graph.shapes[layer.inputs[0]][:2])
-        inputs = [self.read(name, layer.int8) for name in layer.inputs]
-        window: dict[str, Any] = {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": layer.pads}
-        if layer.is_affine and not (layer.int8 and self.affine_as_conv):
-            scaled = self.node("Mul", inputs[0], self.weights(layer.weight.reshape(1, -1, 1, 1)))
-            value = self.node("Add", scaled, self.weights(layer.bias.reshape(1, -1, 1, 1)))
-        elif layer.op in WEIGHTED:
-            groups = len(layer.weight) if layer.op == "depthwise" else 1
-            value = self.node("Conv", inputs[0], *self.parameters(layer), group=groups, **window)
-        elif layer.op in ("maxpool", "avgpool"):
-            value = self.node("MaxPool" if layer.op == "maxpool" else "AveragePool", *inputs, **window)
-        elif layer.op == "pad":
-            pads = self.constant([0, 0, *layer.pads[:2], 0, 0, *layer.pads[2:]], np.int64)
-            value = self.node("Pad", inputs[0], pads)
-        elif layer.op == "concat":
-            value = self.node("Concat", *inputs, axis=1)
-        else:
-            value = (
-                self.node(PLAIN[layer.op], *inputs) if layer.op in PLAIN else self.spelt_out(layer, inputs[0])
-            )
+        value = KERNELS[layer.op](self, layer)
         if layer.activation == "relu":
             value = self.node("Relu", value)
         elif layer.activation:
             value = self.node("Clip", value, *map(self.constant, BOUNDS[layer.activation]))
         self.values[layer.name] = value
 
-    def spelt_out(self, layer: Layer, value: str) -> str:
-        height, width, channels = self.graph.shapes[layer.name]
-        if layer.op == "softmax":
-            return self.node("Softmax", value, axis=1)
-        if layer.op == "hardswish":
-            return self.node("Mul", value, self.node("HardSigmoid", value, alpha=1 / 6, beta=0.5))
-        if layer.op == "gelu":
-            erf = self.node("Erf", self.node("Div", value, self.constant(2**0.5)))
-            return self.node(
-                "Mul", self.node("Mul", value, self.node("Add", erf, self.constant(1))), self.constant(0.5)
-            )
-        if layer.op == "reshape":
-            shape = self.constant([1, height, width, channels], np.int64)
-            pixels = self.node("Reshape", self.node("Transpose", value, perm=(0, 2, 3, 1)), shape)
-            return self.node("Transpose", pixels, perm=PLANES)
-        sizes = self.constant([1, channels, height, width], np.int64)
-        return self.node("Resize", value, "", "", sizes, mode="linear" if layer.op == "resize" else "nearest")
-
-    def photo(self, layer: Layer) -> None:
+    def photo(self, layer: Layer) -> str:
         planes = self.node("Transpose", INPUT, perm=PLANES)
         if layer.int8:
-            self.codes[INPUT] = planes
-            return
+            return self.codes.setdefault(INPUT, planes)
         value = self.node("Cast", planes, to=TensorProto.FLOAT)
-        self.values[INPUT] = self.node("Sub", value, self.constant(layer.offset)) if layer.offset else value
+        return self.node("Sub", value, self.constant(layer.offset)) if layer.offset else value
+
+    def window(self, op: str, layer: Layer, *operands: str, **attributes: Any) -> str:
+        attributes |= {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": layer.pads}
+        return self.node(op, *operands, **attributes)
+
+    def convolution(self, layer: Layer) -> str:
+        (value,) = self.inputs(layer)
+        if layer.is_affine and not (layer.int8 and self.affine_as_conv):
+            scaled = self.node("Mul", value, self.weights(layer.weight.reshape(1, -1, 1, 1)))
+            return self.node("Add", scaled, self.weights(layer.bias.reshape(1, -1, 1, 1)))
+        return self.window("Conv", layer, value, *self.parameters(layer), group=layer.groups)
+
+    def global_max(self, layer: Layer) -> str:
+        return self.node("MaxPool", *self.inputs(layer), kernel_shape=self.graph.shapes[layer.inputs[0]][:2])
+
+    def pad(self, layer: Layer) -> str:
+        pads = [0, 0, *layer.pads[:2], 0, 0, *layer.pads[2:]]
+        return self.node("Pad", *self.inputs(layer), self.constant(pads, np.int64))
+
+    def resize(self, layer: Layer, mode: str) -> str:
+        height, width, channels = self.graph.shapes[layer.name]
+        sizes = self.constant([1, channels, height, width], np.int64)
+        return self.node("Resize", *self.inputs(layer), "", "", sizes, mode=mode)
+
+    def reshape(self, layer: Layer) -> str:
+        pixels = self.node("Transpose", *self.inputs(layer), perm=(0, 2, 3, 1))
+        shape = self.constant([1, *self.graph.shapes[layer.name]], np.int64)
+        return self.node("Transpose", self.node("Reshape", pixels, shape), perm=PLANES)
+
+    def hardswish(self, layer: Layer) -> str:
+        (value,) = self.inputs(layer)
+        return self.node("Mul", value, self.node("HardSigmoid", value, alpha=1 / 6, beta=0.5))
+
+    def gelu(self, layer: Layer) -> str:
+        (value,) = self.inputs(layer)
+        erf = self.node("Erf", self.node("Div", value, self.constant(2**0.5)))
+        doubled = self.node("Mul", value, self.node("Add", erf, self.constant(1)))
+        return self.node("Mul", doubled, self.constant(0.5))
 
     def parameters(self, layer: Layer) -> list[str]:
         if not layer.int8:
@@ -151,14 +143,49 @@ class OnnxWriter:
     def finish(self, outputs: dict[str, int]) -> bytes:
         shapes = self.graph.shapes
         sources = [helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [1, *shapes[INPUT]])]
-        if MEASURES in shapes and self.graph[MEASURES].op == "measures":
-            sources.append(helper.make_tensor_value_info(MEASURES, TensorProto.FLOAT, shapes[MEASURES][1:]))
+        if FEATURES in shapes and self.graph[FEATURES].op == "features":
+            sources.append(helper.make_tensor_value_info(FEATURES, TensorProto.FLOAT, shapes[FEATURES][1:]))
         results = [helper.make_tensor_value_info(k, TensorProto.FLOAT, [1, n]) for k, n in outputs.items()]
         body = helper.make_graph(self.nodes, "edgeleaf", sources, results, self.constants)
         opsets = [helper.make_opsetid("", OPSET)]
         model = helper.make_model(body, opset_imports=opsets, ir_version=IR_VERSION, producer_name="edgeleaf")
         data: bytes = model.SerializeToString()
         return data
+
+
+Kernel = Callable[[OnnxWriter, Layer], str]
+
+
+def _node(op: str, **attributes: Any) -> Kernel:
+    return lambda writer, layer: writer.node(op, *writer.inputs(layer), **attributes)
+
+
+KERNELS: dict[str, Kernel] = {
+    "input": lambda writer, layer: writer.photo(layer),
+    "features": lambda writer, _: writer.node("Unsqueeze", FEATURES, writer.constant([2, 3], np.int64)),
+    "conv": OnnxWriter.convolution,
+    "grouped": OnnxWriter.convolution,
+    "depthwise": OnnxWriter.convolution,
+    "add": _node("Add"),
+    "mul": _node("Mul"),
+    "concat": _node("Concat", axis=1),
+    "maxpool": lambda writer, layer: writer.window("MaxPool", layer, *writer.inputs(layer)),
+    "avgpool": lambda writer, layer: writer.window("AveragePool", layer, *writer.inputs(layer)),
+    "mean": _node("GlobalAveragePool"),
+    "max": OnnxWriter.global_max,
+    "pad": OnnxWriter.pad,
+    "upsample": lambda writer, layer: writer.resize(layer, "nearest"),
+    "resize": lambda writer, layer: writer.resize(layer, "linear"),
+    "reshape": OnnxWriter.reshape,
+    "softmax": _node("Softmax", axis=1),
+    "sigmoid": _node("Sigmoid"),
+    "tanh": _node("Tanh"),
+    "elu": _node("Elu"),
+    "hardswish": OnnxWriter.hardswish,
+    "gelu": OnnxWriter.gelu,
+    "erf": _node("Erf"),
+    "softplus": _node("Softplus"),
+}
 
 
 def write_onnx(graph: Graph, half: bool = False) -> bytes:

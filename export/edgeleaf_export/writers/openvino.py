@@ -22,20 +22,19 @@ class _Writer(OnnxWriter):
 
     def __init__(self, graph: Graph, half: bool) -> None:
         (first, *others), photo = graph.users[INPUT], graph[INPUT]
-        self.stem = first if photo.int8 and first.int8 and first.op == "conv" and not others else None
+        self.stem = first if photo.int8 and first.int8 and first.mixes and not others else None
         super().__init__(graph, half)
 
     def read(self, name: str, int8: bool) -> str:
         source = self.graph[name]
         # Already on its grid, and rounding a concatenation again can crash OpenVINO.
-        if (source.int8 and source.op == "concat") or (self.stem and name == INPUT):
+        if (source.int8 and source.facts.channels == "concat") or (self.stem and name == INPUT):
             return self.values[name]
         return super().read(name, int8)
 
-    def photo(self, layer: Layer) -> None:
+    def photo(self, layer: Layer) -> str:
         if not self.stem:  # it uses int8 kernels only after a rounding step, so it is given no bytes
-            super().photo(replace(layer, int8=False))
-            return
+            return super().photo(replace(layer, int8=False))
         # The first convolution is int8 only if it has no padding, and the rounding precedes the transpose.
         pixels, (top, left, bottom, right) = INPUT, self.stem.pads
         if self.stem.pads != NO_PADS:
@@ -43,7 +42,7 @@ class _Writer(OnnxWriter):
             pixels = self.node("Pad", pixels, pads, self.constant(layer.offset, np.uint8))
         grid = self.grid(Quant(1.0, -128))
         codes = self.node("QuantizeLinear", self.node("Cast", pixels, to=TensorProto.FLOAT), *grid)
-        self.values[INPUT] = self.node("Transpose", self.node("DequantizeLinear", codes, *grid), perm=PLANES)
+        return self.node("Transpose", self.node("DequantizeLinear", codes, *grid), perm=PLANES)
 
     def write(self, layer: Layer) -> None:
         if layer is self.stem:

@@ -1,34 +1,21 @@
 """TFLite, using the ops that XNNPACK runs wherever it has one, at versions that tflite-runtime 2.14 knows."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from edgeleaf_export.graph import (
-    FUNCTIONS,
-    INPUT,
-    MEASURES,
-    NO_PADS,
-    WEIGHTED,
-    Array,
-    Graph,
-    Layer,
-    Quant,
-    Shape,
-    same_pads,
-)
-from edgeleaf_export.writers.flatbuffer import Flatbuffer
+from edgeleaf_export.graph import FEATURES, INPUT, NO_PADS, Array, Graph, Layer, Quant, Shape, same_pads
+from edgeleaf_export.writers.flatbuffer import Builtin, Flatbuffer
 
 MAX_CONCAT = 4  # XNNPACK's limit
-FUNCTION_OPS = {
-    "sigmoid": "LOGISTIC",
-    "tanh": "TANH",
-    "elu": "ELU",
-    "hardswish": "HARD_SWISH",
-    "gelu": "GELU",
-}
+ADD, MUL, SOFTMAX = Builtin("ADD", "Add"), Builtin("MUL", "Mul"), Builtin("SOFTMAX", "Softmax")
+QUANTIZE, DEQUANTIZE = Builtin("QUANTIZE", "Quantize", 1, 1), Builtin("DEQUANTIZE", "Dequantize", 3, 2)
+DEPTHWISE = Builtin("DEPTHWISE_CONV_2D", "DepthwiseConv2D", 1, 3)
+MAX_POOL = Builtin("MAX_POOL_2D", "Pool2D")
 
 
 class _Writer:
@@ -37,7 +24,9 @@ class _Writer:
         self.sources = [self.file.tensor((1, *graph.shapes[INPUT]), np.uint8, scale=1.0, name=INPUT)]
         self.written: dict[tuple[str, bool], int] = {}  # (layer, as int8) -> tensor
         for layer in (*graph.layers, *graph.familiarity):
-            self.written[layer.name, layer.int8] = self.write(layer)
+            kernel = KERNELS[layer.op]
+            assert kernel, f"TFLite has no {layer.op}"
+            self.written[layer.name, layer.int8] = kernel(self, layer)
 
     def map(self, shape: Shape, quant: Quant | None) -> int:
         if quant is None:
@@ -50,7 +39,7 @@ class _Writer:
     def read(self, name: str, int8: bool) -> int:
         if (name, int8) not in self.written:
             converted = self.result(replace(self.graph[name], int8=int8))
-            op = "QUANTIZE" if int8 else "DEQUANTIZE"
+            op = QUANTIZE if int8 else DEQUANTIZE
             self.written[name, int8] = self.file.op(op, [self.written[name, not int8]], converted)
         return self.written[name, int8]
 
@@ -58,72 +47,72 @@ class _Writer:
         if not self.half:
             return self.file.constant(value.astype(np.float32))
         stored = self.file.constant(value.astype(np.float16))
-        return self.file.op("DEQUANTIZE", [stored], self.file.tensor(value.shape, np.float32))
+        return self.file.op(DEQUANTIZE, [stored], self.file.tensor(value.shape, np.float32))
 
-    def write(self, layer: Layer) -> int:
-        if layer.op == "input":
-            return self.input(layer)
-        if layer.op == "measures":
-            self.sources.append(
-                self.file.tensor((1, self.graph.shapes[MEASURES][2]), np.float32, name=MEASURES)
-            )
-            return self.reshape(self.sources[-1], self.result(layer))
-        if layer.op == "max":
-            layer = replace(layer, op="maxpool", kernel=self.graph.shapes[layer.inputs[0]][:2])
-        inputs = [self.read(name, layer.int8) for name in layer.inputs]
-        activation = getattr(schema.ActivationFunctionType, layer.activation.upper() or "NONE")
-        fused = {"fusedActivationFunction": activation}
-        if layer.is_affine and not layer.int8:
-            scaled = self.file.op("MUL", [inputs[0], self.weights(layer.weight.ravel())], self.result(layer))
-            return self.file.op("ADD", [scaled, self.weights(layer.bias)], self.result(layer), **fused)
-        if layer.op in WEIGHTED:
-            source, window = self.window(layer, inputs[0])
-            op, options = (
-                ("CONV_2D", {}) if layer.op == "conv" else ("DEPTHWISE_CONV_2D", {"depthMultiplier": 1})
-            )
-            operands = [source, *self.parameters(layer)]
-            return self.file.op(op, operands, self.result(layer), **window, **fused, **options)
-        if layer.op in ("maxpool", "avgpool"):
-            source, window = self.window(layer, inputs[0])
-            op = "MAX_POOL_2D" if layer.op == "maxpool" else "AVERAGE_POOL_2D"
-            size = {"filterHeight": layer.kernel[0], "filterWidth": layer.kernel[1]}
-            return self.file.op(op, [source], self.result(layer), **window, **size)
-        if layer.op == "mean":
-            axes = self.file.constant(np.array([1, 2], np.int32))
-            return self.file.op("MEAN", [inputs[0], axes], self.result(layer), keepDims=True)
-        if layer.op == "pad":
-            return self.pad(layer, inputs[0])
-        if layer.op == "concat":
-            return self.concat(layer, inputs)
-        if layer.op == "reshape":
-            return self.reshape(inputs[0], self.result(layer))
-        if layer.op in ("upsample", "resize"):
-            operands = [inputs[0], self.file.constant(np.array(self.graph.shapes[layer.name][:2], np.int32))]
-            if layer.op == "resize":
-                return self.file.op("RESIZE_BILINEAR", operands, self.result(layer), halfPixelCenters=True)
-            return self.file.op("RESIZE_NEAREST_NEIGHBOR", operands, self.result(layer))
-        if layer.op == "softmax":
-            return self.file.op("SOFTMAX", inputs, self.result(layer), beta=1.0)
-        if layer.op in FUNCTIONS:
-            return self.file.op(FUNCTION_OPS[layer.op], inputs, self.result(layer))
-        return self.file.op(layer.op.upper(), inputs, self.result(layer), **fused)
+    def inputs(self, layer: Layer) -> list[int]:
+        return [self.read(name, layer.int8) for name in layer.inputs]
+
+    def op(self, op: Builtin, layer: Layer, operands: list[int], **options: Any) -> int:
+        """The op that gives the layer's output."""
+        if "activation" in layer.facts.attributes:
+            fused = getattr(schema.ActivationFunctionType, layer.activation.upper() or "NONE")
+            options["fusedActivationFunction"] = fused
+        return self.file.op(op, operands, self.result(layer), **options)
+
+    def features(self, layer: Layer) -> int:
+        self.sources.append(self.file.tensor(self.graph.shapes[FEATURES][1:], np.float32, name=FEATURES))
+        return self.reshape(self.sources[-1], self.result(layer))
+
+    def convolution(self, layer: Layer, op: Builtin) -> int:
+        source, options = self.window(layer)
+        if op is DEPTHWISE:
+            options["depthMultiplier"] = len(layer.weight) // layer.groups
+        return self.op(op, layer, [source, *self.parameters(layer, 3 if op is DEPTHWISE else 0)], **options)
+
+    def grouped(self, layer: Layer) -> int:
+        by_channel = layer.weight.shape[3] == 1  # a depthwise convolution with a depth multiplier
+        return self.convolution(layer, DEPTHWISE if by_channel else Builtin("CONV_2D", "Conv2D", 6, 6))
+
+    def depthwise(self, layer: Layer) -> int:
+        if layer.int8 or not layer.is_affine:
+            return self.convolution(layer, DEPTHWISE)
+        operands = [*self.inputs(layer), self.weights(layer.weight.ravel())]
+        scaled = self.file.op(MUL, operands, self.result(layer))
+        return self.op(ADD, layer, [scaled, self.weights(layer.bias)])
+
+    def pool(self, layer: Layer, op: Builtin) -> int:
+        source, options = self.window(layer)
+        return self.op(
+            op, layer, [source], filterHeight=layer.kernel[0], filterWidth=layer.kernel[1], **options
+        )
+
+    def global_max(self, layer: Layer) -> int:
+        return self.pool(replace(layer, kernel=self.graph.shapes[layer.inputs[0]][:2]), MAX_POOL)
+
+    def mean(self, layer: Layer) -> int:
+        operands = [*self.inputs(layer), self.file.constant(np.array([1, 2], np.int32))]
+        return self.op(Builtin("MEAN", "Reducer"), layer, operands, keepDims=True)
+
+    def resize(self, layer: Layer, op: Builtin, **options: Any) -> int:
+        size = self.file.constant(np.array(self.graph.shapes[layer.name][:2], np.int32))
+        return self.op(op, layer, [*self.inputs(layer), size], **options)
 
     def reshape(self, source: int, result: int) -> int:
         shape = self.file.tensors[result].shape
         operands = [source, self.file.constant(np.array(shape, np.int32))]
-        return self.file.op("RESHAPE", operands, result, newShape=shape)
+        return self.file.op(Builtin("RESHAPE", "Reshape", 1, 1), operands, result, newShape=shape)
 
     def input(self, layer: Layer) -> int:
         # By way of float, because XNNPACK takes these steps and leaves uint8 to int8 to a slower kernel.
         shape = self.graph.shapes[INPUT]
-        pixels = self.file.op("DEQUANTIZE", self.sources[:1], self.map(shape, None))
+        pixels = self.file.op(DEQUANTIZE, self.sources[:1], self.map(shape, None))
         if layer.offset:
             shift = self.file.constant(np.array([-layer.offset], np.float32))
-            pixels = self.file.op("ADD", [pixels, shift], self.map(shape, None))
-        return self.file.op("QUANTIZE", [pixels], self.result(layer)) if layer.int8 else pixels
+            pixels = self.file.op(ADD, [pixels, shift], self.map(shape, None))
+        return self.file.op(QUANTIZE, [pixels], self.result(layer)) if layer.int8 else pixels
 
-    def parameters(self, layer: Layer) -> list[int]:
-        axis = 0 if layer.op == "conv" else 3  # where TFLite keeps the output channels
+    def parameters(self, layer: Layer, axis: int) -> list[int]:
+        """`axis` is where the op keeps the output channels."""
         if not layer.int8:
             return [self.weights(layer.weight.swapaxes(0, axis)), self.weights(layer.bias)]
         source = self.graph[layer.inputs[0]].quant
@@ -133,8 +122,9 @@ class _Writer:
             self.file.constant(layer.integer_bias(source), layer.weight_scale * source.scale),
         ]
 
-    def window(self, layer: Layer, source: int) -> tuple[int, dict[str, Any]]:
+    def window(self, layer: Layer) -> tuple[int, dict[str, Any]]:
         """TFLite pads only as SAME does: any other padding takes an op of its own."""
+        (source,) = self.inputs(layer)
         same = layer.pads == same_pads(self.graph.shapes[layer.inputs[0]], layer.kernel, layer.stride)
         if not same and layer.pads != NO_PADS:
             source = self.pad(layer, source)
@@ -148,20 +138,57 @@ class _Writer:
         padded = self.map((height + top + bottom, width + left + right, channels), quant)
         pads = self.file.constant(np.array([[0, 0], [top, bottom], [left, right], [0, 0]], np.int32))
         if layer.op != "maxpool" or self.graph.never_negative(layer.inputs[0]):
-            return self.file.op("PAD", [source, pads], padded)
+            return self.file.op(Builtin("PAD", "Pad"), [source, pads], padded)
         if quant is None:
             lowest = self.file.constant(np.array([np.finfo(np.float32).min]))
         else:
             lowest = self.file.constant(np.array([-128], np.int8), quant.scale, quant.zero_point)
-        return self.file.op("PADV2", [source, pads, lowest], padded)
+        return self.file.op(Builtin("PADV2", "PadV2"), [source, pads, lowest], padded)
 
     def concat(self, layer: Layer, inputs: list[int]) -> int:
         height, width, _ = self.graph.shapes[layer.name]
         first, rest = inputs[:MAX_CONCAT], inputs[MAX_CONCAT:]
         channels = sum(self.file.tensors[index].shape[3] for index in first)
         result = self.map((height, width, channels), layer.quant if layer.int8 else None)
-        joined = self.file.op("CONCATENATION", first, result, axis=3)
+        joined = self.file.op(Builtin("CONCATENATION", "Concatenation"), first, result, axis=3)
         return self.concat(layer, [joined, *rest]) if rest else joined
+
+
+Kernel = Callable[[_Writer, Layer], int]
+
+
+def _plain(op: Builtin, **options: Any) -> Kernel:
+    return lambda writer, layer: writer.op(op, layer, writer.inputs(layer), **options)
+
+
+KERNELS: dict[str, Kernel | None] = {
+    "input": _Writer.input,
+    "features": _Writer.features,
+    "conv": partial(_Writer.convolution, op=Builtin("CONV_2D", "Conv2D", 1, 3)),
+    "grouped": _Writer.grouped,
+    "depthwise": _Writer.depthwise,
+    "add": _plain(ADD),
+    "mul": _plain(MUL),
+    "concat": lambda writer, layer: writer.concat(layer, writer.inputs(layer)),
+    "maxpool": partial(_Writer.pool, op=MAX_POOL),
+    "avgpool": partial(_Writer.pool, op=Builtin("AVERAGE_POOL_2D", "Pool2D")),
+    "mean": _Writer.mean,
+    "max": _Writer.global_max,
+    "pad": lambda writer, layer: writer.pad(layer, *writer.inputs(layer)),
+    "upsample": partial(_Writer.resize, op=Builtin("RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighbor")),
+    "resize": partial(
+        _Writer.resize, op=Builtin("RESIZE_BILINEAR", "ResizeBilinear", 3, 3), halfPixelCenters=True
+    ),
+    "reshape": lambda writer, layer: writer.reshape(writer.inputs(layer)[0], writer.result(layer)),
+    "softmax": _plain(SOFTMAX, beta=1.0),
+    "sigmoid": _plain(Builtin("LOGISTIC", None)),
+    "tanh": _plain(Builtin("TANH", None)),
+    "elu": _plain(Builtin("ELU", None)),
+    "hardswish": _plain(Builtin("HARD_SWISH", "HardSwish")),
+    "gelu": _plain(Builtin("GELU", "Gelu")),
+    "erf": None,  # TFLite has no such op
+    "softplus": None,
+}
 
 
 def write_tflite(graph: Graph, half: bool = False, metadata: bytes | None = None) -> bytes:
@@ -169,7 +196,7 @@ def write_tflite(graph: Graph, half: bool = False, metadata: bytes | None = None
     writer = _Writer(graph, half)
     file, shape = writer.file, [1, graph.shapes[graph.output.name][2]]
     logits = writer.reshape(writer.read(graph.output.name, False), file.tensor(shape, np.float32))
-    results = [file.op("SOFTMAX", [logits], file.tensor(shape, np.float32, name="probabilities"), beta=1.0)]
+    results = [file.op(SOFTMAX, [logits], file.tensor(shape, np.float32, name="probabilities"), beta=1.0)]
     if graph.familiarity:
         second = file.tensor((1, 1), np.float32, name="familiarity")
         results.append(writer.reshape(writer.read(graph.familiarity[-1].name, False), second))
@@ -178,4 +205,4 @@ def write_tflite(graph: Graph, half: bool = False, metadata: bytes | None = None
 
 def beyond_tflite(graph: Graph) -> list[Layer]:
     """The layers that TFLite has no op for."""
-    return [layer for layer in graph.layers if layer.op in FUNCTIONS and layer.op not in FUNCTION_OPS]
+    return [layer for layer in graph.layers if not KERNELS[layer.op]]
