@@ -1,6 +1,7 @@
 """The importer, every exact pass and each writer, against ONNX Runtime on the source model."""
 
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given, settings
 from onnx import helper
@@ -28,7 +29,7 @@ from edgeleaf_export.running import logits, on_engine, pooled
 from edgeleaf_export.statistics import softmax
 from edgeleaf_export.writers.tflite import beyond_tflite, write_tflite
 from edgeleaf_runtime import InputError
-from edgeleaf_runtime.engines import litert_interpreter, onnxruntime_session
+from edgeleaf_runtime.engines import import_openvino, litert_interpreter, onnxruntime_session
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare
 from tiny import Builder, pixels
@@ -251,3 +252,31 @@ def test_a_gate_that_all_but_shuts_a_channel_costs_int8_nothing():
         (0, 1)
     )
     assert np.median(reach) > 0.9 * reach.max()
+
+
+def test_a_resnext_block_runs_as_grouped_kernels_and_loses_whole_groups():
+    net = Net(0)
+    x = net("Relu", net.conv(net("Div", "input", 100.0), 3))
+    wide = net("Relu", net.conv(net("Relu", net.conv(x, outputs=64)), 64, 64, (3, 3), group=8, pads=[1] * 4))
+    x = net("Relu", net("Add", x, net.conv(wide, 64)))
+    proto = net.model(net("Gemm", net("Flatten", net("GlobalAveragePool", x)), net.noise(CHANNELS, 3)))
+    check(proto)
+    graph = import_onnx(proto).graph
+    assert [layer.weight.shape for layer in graph.layers if layer.op == "grouped"] == [(64, 3, 3, 8)]
+
+    channels = trace(graph)
+    scores, limit = importance(graph, channels, PHOTOS), 0.6 * graph.multiply_adds
+    keep = choose_channels(graph, channels, scores, Work.multiply_adds, Work.multiply_adds, limit)
+    pruned = cut_and_refit(graph, channels, keep, PHOTOS)
+    (groups,) = [layer.groups for layer in pruned.layers if layer.op == "grouped"]
+    assert 1 < groups < 8
+    assert (logits(pruned, PHOTOS) - logits(graph, PHOTOS)).std() < 0.1 * logits(graph, PHOTOS).std()
+
+    int8 = quantize(equalize(pruned, PHOTOS), PHOTOS)
+    interpreter = litert_interpreter(write_tflite(int8), 1)
+    kernels = [(tuple(each["shape"]), each["dtype"]) for each in interpreter.get_tensor_details()]
+    assert ((8 * groups, 3, 3, 8), np.int8) in kernels
+    nodes = onnx.load_from_string(WRITERS["onnxruntime"](int8, False)[0]).graph.node
+    assert groups in [each.i for node in nodes for each in node.attribute if each.name == "group"]
+    model = import_openvino().Core().read_model(*WRITERS["openvino"](int8, False))
+    assert "GroupConvolution" in [op.get_type_name() for op in model.get_ops()]
