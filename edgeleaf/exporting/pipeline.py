@@ -68,6 +68,7 @@ class Request:
     probe_times: dict[str, float] | None = None
     stated: Stated = Stated()  # noqa: RUF009 (it is frozen)
     field: PhotoSet | None = None  # a second labelled set, scored beside the test photos
+    source_digest: str = ""  # tells this model's earlier package from another model's of the same name
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,7 @@ def build(request: Request) -> Built:
         "edgeleaf": version("edgeleaf"),
         "inside": _inside(card, student, compiled, reference),
         "source": card.provenance,
+        "source_digest": request.source_digest,
         MARKS: sorted({*card.provenance.get(MARKS, ()), *photo_marks(photos)}),
         **asdict(options),
     }

@@ -27,7 +27,8 @@ class PhotoSet:
     train: tuple[Photo, ...]
     val: tuple[Photo, ...]
     test: tuple[Photo, ...]
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # counts and class names only, since they go into reports that are passed on
+    details: tuple[str, ...] = ()  # the sentences that name files, for the terminal
 
     @property
     def splits(self) -> dict[str, tuple[Photo, ...]]:
@@ -49,7 +50,7 @@ def open_photos(path: str | os.PathLike[str], *, split: bool = True, one_class: 
     """
     path = Path(path).expanduser()
     photos = check_photos(path, split=split, one_class=one_class).photos
-    for note in photos.notes:
+    for note in photos.notes + photos.details:
         if (path, note) not in _logged:
             _logged.add((path, note))
             log.warning("%s", note)
