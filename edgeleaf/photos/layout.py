@@ -21,7 +21,8 @@ _EXPECTED = "Put the photos in one folder per class, optionally under train/, va
 class Layout:
     classes: tuple[str, ...]
     splits: dict[str, list[Photo]]  # train, val and test as far as present, or UNSPLIT alone
-    notes: list[str]
+    notes: list[str]  # counts and class names only, since reports are passed on
+    details: list[str]  # sentences that name files, for the terminal alone
 
 
 def read_layout(root: Folder, one_class: bool = False) -> Layout:
@@ -56,7 +57,7 @@ def read_layout(root: Folder, one_class: bool = False) -> Layout:
     inside = [part for folder in classes for part in folder.descendants()]
     if others := sorted(name for part in inside for name in part.other_files):
         notes.append(f"Left out {count(len(others), 'file')} without a photo's extension: {some(others)}.")
-    return Layout(tuple(sorted(labels.values())), splits, notes)
+    return Layout(tuple(sorted(labels.values())), splits, notes, [])
 
 
 def split_of(name: str) -> str | None:
