@@ -3,23 +3,24 @@
 python -m benchmarks.commands
 
 The large set is tea, mango and blackgram together, and the small one is every fiftieth of those photos.
+The export has a wide budget because the small set has too few validation photos to show a 1-point one.
+`explain` gets a small photo with the small set, and a camera original with the large one.
 """
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.peers.tables import fill
 from benchmarks.peers.work import Record, write
 from edgeleaf.photos import find_photos
 from edgeleaf_runtime.measuring import machine
 from edgeleaf_runtime.parallel import usable_cores
 
-RESULTS, PAGE = Path("benchmarks/results/commands.json"), Path("docs/benchmarks.md")
+RESULTS = Path("benchmarks/results/commands.json")
 STRIDES = {"small": 50, "large": 1}
 STEPS = (
     "models",
@@ -78,14 +79,6 @@ def run(step: str, folder: Path) -> Record:
     }
 
 
-def table(results: Record) -> Iterator[list[str]]:
-    sets = [results[size] for size in STRIDES]
-    titles = ("seconds", "in the function", "peak MB")
-    yield ["Command", *(f"{each['photos']:,} photos: {title}" for each in sets for title in titles)]
-    for step in STEPS:
-        yield [f"`{step}`", *(f"{figure:g}" for each in sets for figure in each["steps"][step].values())]
-
-
 def main() -> None:
     results: Record = {
         "hardware": machine.hardware(),
@@ -97,7 +90,7 @@ def main() -> None:
             photos = lay_out(Path(os.environ["EDGELEAF_TEST_DATA"]), Path(folder), size)
             results[size] = {"photos": photos, "steps": {step: run(step, Path(folder)) for step in STEPS}}
     write(RESULTS, results)
-    fill(PAGE, "commands", lambda _: table(results))
+    print(json.dumps(results, indent=1))
 
 
 if __name__ == "__main__":

@@ -3,24 +3,25 @@
 python -m benchmarks.islands
 """
 
+import json
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.peers.tables import fill
 from benchmarks.peers.timing import PROTOCOL
-from benchmarks.peers.work import write
+from benchmarks.peers.work import Record, write
 from edgeleaf_export.graph import INPUT, Graph, Layer, Quant
 from edgeleaf_export.passes.gates import split_hardswish
 from edgeleaf_export.writers.tflite import write_tflite
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.measuring.candidate import noise
+from edgeleaf_runtime.measuring.machine import hardware
 from edgeleaf_runtime.measuring.timing import time_in_turn
 
-RESULTS, PAGE = Path("benchmarks/results/islands.json"), Path("docs/benchmarks.md")
+RESULTS = Path("benchmarks/results/islands.json")
 SIZE, CHANNELS, GRID = Resize(28, 28), 96, Quant(0.1, 0)
 OPS = {
     "hard-swish": Layer("op", "hardswish", ("first",)),
@@ -59,9 +60,11 @@ def main() -> None:
             ways[name, "int8 gate and product"] = network(split[:-1], int8=True)  # the last folds away
     runs = [ENGINES["litert"].load([write_tflite(graph)], 1) for graph in ways.values()]
     times = time_in_turn([partial(run, noise((1, SIZE.height, SIZE.width, 3))) for run in runs], PROTOCOL)
-    rows = [[*way, f"{1000 * np.median(ms):.0f}"] for way, ms in zip(ways, times, strict=True)]
-    write(RESULTS, {f"{op}, {way}": {"p50_microseconds": int(time)} for op, way, time in rows})
-    fill(PAGE, "islands", lambda _: [[f"Op, on 28x28x{CHANNELS}", "Written as", "Network, µs"], *rows])
+    results: Record = {"hardware": hardware(), "shape": f"{SIZE.height}x{SIZE.width}x{CHANNELS}"}
+    for way, ms in zip(ways, times, strict=True):
+        results[", ".join(way)] = {"p50_microseconds": round(1000 * np.median(ms))}
+    write(RESULTS, results)
+    print(json.dumps(results, indent=1))
 
 
 if __name__ == "__main__":

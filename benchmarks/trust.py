@@ -22,7 +22,7 @@ import onnx
 from ai_edge_litert import schema_py_generated as schema
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
-from benchmarks.peers.tables import ENGINE_TITLES, fill
+from benchmarks.peers.tables import fill
 from edgeleaf.files import whole_file
 from edgeleaf.photos import Photo, PhotoSet, find_photos, open_photos, stream
 from edgeleaf.training.solving import solve_softmax
@@ -171,23 +171,11 @@ def measure(path: Path, own: PhotoSet, other: PhotoSet, data: Path, options: arg
 
 
 def table(results: Figures) -> Iterator[list[str]]:
-    sets = {"notleaf_even": "notleaf, even", "notleaf_odd": "notleaf, odd", "frames": "Frames"}
-    sets["other_crop"] = "The other crop"
-    own = ["Own leaves", "Rest right %", "Diseased called healthy %", "ECE", "Latency cost %"]
-    yield ["Package", "Engine", *sets.values(), *own]
+    yield ["Package", "Foreign unsure %", "Own leaves unsure %", "Rest right %", "Diseased called healthy %"]
     for name in ("mango", "beans"):
-        for engine, found in results[name]["engines"].items():
-            leaves, cost = found["leaves"], results[name]["latency"][engine]["cost_percent"]
-            shares = [*(found[each]["unsure"] for each in sets), *(leaves[each] for each in LEAF_SHARES)]
-            cells = [
-                *(f"{share:.1f}" for share in shares),
-                f"{leaves['calibration_error']:.3f}",
-                f"{cost:.1f}",
-            ]
-            yield [name, ENGINE_TITLES[engine], *cells]
-    for kind, found in results["beans"]["out_of_fold"].items():
-        title = f"beans out of fold: {kind}, {found['photos']:,} photos"
-        yield [title, *[""] * 8, f"{found['calibration_error']:.3f}", ""]
+        found = results[name]["engines"]["litert"]
+        foreign = min(figures["unsure"] for kind, figures in found.items() if kind != "leaves")
+        yield [name, *(f"{share:.1f}" for share in (foreign, *map(found["leaves"].get, LEAF_SHARES)))]
 
 
 def main() -> None:

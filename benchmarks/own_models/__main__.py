@@ -1,6 +1,7 @@
 """Export PyTorch models, and time them beside TensorFlow's converter. What is already done is kept."""
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -11,12 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.own_models.stock import stock_files
-from benchmarks.peers.tables import ENGINE_TITLES, fill
+from benchmarks.peers.tables import fill
 from benchmarks.peers.timing import PROTOCOL
 from benchmarks.peers.work import CALIBRATION_PHOTOS, Record, evenly, pixels, read, write
 from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import ONNX, REFERENCE
+from edgeleaf_runtime.measuring.machine import hardware
 from edgeleaf_runtime.measuring.timing import time_in_turn
 from edgeleaf_runtime.package import Package
 
@@ -72,17 +74,14 @@ def measure(weights: str, photos: PhotoSet) -> list[Record]:
 
 
 def table(results: Record) -> Iterator[list[str]]:
-    yield ["Source", "Engine", "Model", "Input px", "MB", "Test photos right", "p50 ms", "x float"]
-    for name, rows in results.items():
-        floats = {row["engine"]: row["p50_ms"] for row in rows if row["title"] == FLOAT}
-        for row in rows:
-            figures = (
-                f"{row['bytes'] / 1e6:.2f}",
-                f"{row['right']} of {row['photos']}",
-                f"{row['p50_ms']:.2f}",
-            )
-            gain = f"{floats[row['engine']] / row['p50_ms']:.2f}"
-            yield [name, ENGINE_TITLES[row["engine"]], row["title"], str(row["input_px"]), *figures, gain]
+    shown = {FLOAT: "Float", "edgeleaf --prune off": "`--prune off`", "edgeleaf": "Default"}
+    yield ["Source", *(title for each in shown.values() for title in (each, "ms"))]
+    for name in filter(results.get, MODELS):
+        rows = [row for row in results[name] if row["engine"] == "litert" and row["title"] in shown]
+        yield [
+            name,
+            *(cell for row in rows for cell in ("{right}/{photos}".format(**row), f"{row['p50_ms']:.2f}")),
+        ]
 
 
 def main() -> None:
@@ -96,7 +95,9 @@ def main() -> None:
     for name in asked.models:
         build(MODELS[name], data, asked.torch_python)
     if not asked.build_only:
-        results = read(RESULTS) | {name: measure(MODELS[name], open_photos(data)) for name in asked.models}
+        results = read(RESULTS) | {"hardware": hardware()}
+        results |= {name: measure(MODELS[name], open_photos(data)) for name in asked.models}
+        print(json.dumps(results, indent=1))
         write(RESULTS, results)
         fill(PAGE, "own", lambda _: table(results))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.papers.rows import ROWS
 from benchmarks.papers.stages import STAGES
-from benchmarks.papers.tables import gather, rewrite
+from benchmarks.papers.tables import gather, in_full, rewrite
 
 PATHS = {"work": "build/papers", "results": "benchmarks/results/papers.json", "page": "docs/models.md"}
 
@@ -35,7 +35,9 @@ def main() -> None:
         for row in chosen:
             stage(row, asked.work / row.name)
     if "report" in asked.stages:
-        rewrite(asked.page, gather(asked.work, asked.results))
+        results = gather(asked.work, asked.results)
+        print(in_full(results))
+        rewrite(asked.page, results)
 
 
 if __name__ == "__main__":

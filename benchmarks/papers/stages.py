@@ -35,19 +35,22 @@ def train(row: Row, folder: Path) -> None:
         if not record.exists():
             if split == LEAK_FREE:
                 shutil.rmtree(folder / "cache", ignore_errors=True)
-            write(record, _run(_train_command(row, split, model), folder / f"{split}.log", cache))
+            write(record, _train(row, split, model, cache))
         if "test" not in read(record):
             write(record, read(record) | _score(row, split, model))
     if row.timed_twice and not (folder / "again.json").exists():
-        command = _train_command(row, LEAK_FREE, folder / "again.keras")
-        write(folder / "again.json", _run(command, folder / "again.log", cache))
+        write(folder / "again.json", _train(row, LEAK_FREE, folder / "again.keras", cache))
 
 
-def _train_command(row: Row, split: str, out: Path) -> list[object]:
-    if split == RANDOM:
-        return ["benchmarks.papers.at_random", row.name, out]
-    options = ["--fine-tune"] * row.fine_tune
-    return ["edgeleaf", "train", "--model", row.model, "--data", row.data, "--out", out, *options]
+def _train(row: Row, split: str, out: Path, environment: dict[str, str]) -> Record:
+    # A run that was killed before its record may have left a model, which edgeleaf would not replace.
+    for stale in out, out.with_suffix(".curves.png"):
+        stale.unlink(missing_ok=True)
+    command: list[object] = ["benchmarks.papers.at_random", row.name, out]
+    if split == LEAK_FREE:
+        options = ["--fine-tune"] * row.fine_tune
+        command = ["edgeleaf", "train", "--model", row.model, "--data", row.data, "--out", out, *options]
+    return _run(command, out.with_suffix(".log"), environment)
 
 
 def _score(row: Row, split: str, path: Path) -> Record:
@@ -74,6 +77,7 @@ def export(row: Row, folder: Path) -> None:
     record, package = folder / "export.json", folder / "package"
     if record.exists() or not (folder / f"{LEAK_FREE}.json").exists():
         return
+    shutil.rmtree(package, ignore_errors=True)  # it may be of an earlier model
     command = ["edgeleaf", "export", "--int8", "--format", "tflite", "--data", row.data, "--out", package]
     done = _run(
         [*command, "--prune", row.prune, "--model", folder / f"{LEAK_FREE}.keras"], folder / "export.log", {}

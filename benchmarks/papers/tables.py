@@ -1,10 +1,10 @@
-"""The records as committed results, and as Markdown between a page's marker comments."""
+"""The records as committed results, and as Markdown. The page shows only the accuracies."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.papers.rows import LEAK_FREE, RANDOM, ROWS
-from benchmarks.peers.tables import fill
+from benchmarks.peers.tables import fill, markdown
 from benchmarks.peers.work import Record, read, write
 
 
@@ -20,7 +20,11 @@ def gather(work: Path, path: Path) -> Record:
 
 
 def rewrite(page: Path, results: Record) -> None:
-    fill(page, "papers", lambda table: TABLES[table](results))
+    fill(page, "papers", lambda _: _accuracy(results))
+
+
+def in_full(results: Record) -> str:
+    return "\n\n".join(markdown(list(table(results))) for table in (_accuracy, _packages, _times))
 
 
 def _titles(name: str) -> list[str]:
@@ -29,11 +33,12 @@ def _titles(name: str) -> list[str]:
 
 
 def _accuracy(results: Record) -> Iterator[list[str]]:
-    yield ["Model", "Photos", "Recipe", "Measure", "Paper %", "Random split %", "Leak-free split %"]
+    yield ["Model", "Photos", "Paper", "Random", "Leak-free"]
     for name, records in results.items():
         row, tests = ROWS[name], [records.get(split, {}).get("test") for split in (RANDOM, LEAK_FREE)]
-        ours = [f"{test[row.metric]:.2f} ({test['photos']:,})" if test else "" for test in tests]
-        yield [*_titles(name), "quick", row.metric, row.paper, *ours]
+        model, photos = _titles(name)
+        ours = [f"{test[row.metric]:.2f}" if test else "" for test in tests]
+        yield [model, photos if row.metric == "accuracy" else f"{photos} ({row.metric})", row.paper, *ours]
 
 
 def _packages(results: Record) -> Iterator[list[str]]:
@@ -86,13 +91,3 @@ def _times(results: Record) -> Iterator[list[str]]:
                 computed = f"{run['features_computed']:,}" if run["features_computed"] else ""
                 epoch = f"{run['seconds_per_epoch']:.1f}" if "seconds_per_epoch" in run else ""
                 yield [*_titles(name), title, *costs, computed, epoch]
-
-
-def _setting(results: Record) -> Iterator[list[str]]:
-    yield ["Machine", "Versions"]
-    runs = [records[LEAK_FREE] for records in results.values() if LEAK_FREE in records]
-    seen = {(run["hardware"], ", ".join(map(" ".join, run["versions"].items()))) for run in runs}
-    yield from map(list, sorted(seen))
-
-
-TABLES = {"accuracy": _accuracy, "packages": _packages, "times": _times, "setting": _setting}

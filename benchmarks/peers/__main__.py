@@ -8,10 +8,11 @@ from pathlib import Path
 from benchmarks.peers.building import build, discard
 from benchmarks.peers.cases import CASES, REFERENCE
 from benchmarks.peers.headline import rewrite_readme
+from benchmarks.peers.page import rewrite
 from benchmarks.peers.results import gather
 from benchmarks.peers.robustness import score_degraded
 from benchmarks.peers.scoring import score
-from benchmarks.peers.tables import rewrite
+from benchmarks.peers.tables import in_full
 from benchmarks.peers.timing import time_case
 from benchmarks.peers.work import Work
 
@@ -37,13 +38,14 @@ def main() -> None:
     if asked.list:
         print("\n".join(f"{work}{' (built)' * work.usable}" for work in chosen))
         return
-    if not os.environ.get("EDGELEAF_TEST_DATA"):
+    if set(asked.stages) != {"report"} and not os.environ.get("EDGELEAF_TEST_DATA"):
         parser.error("set EDGELEAF_TEST_DATA to the leaf photos (docs/development.md).")
     for work in chosen if asked.rebuild else ():
         discard(work)
     _measure(chosen, asked.stages)
     if "report" in asked.stages:
         results = gather(asked.work, asked.results)
+        print(in_full(results))
         rewrite(asked.page, results)
         if asked.page == Path(PATHS["page"]):
             rewrite_readme(results)

@@ -6,7 +6,7 @@ from statistics import mean
 
 from matplotlib.figure import Figure
 
-from benchmarks.peers.tables import fill
+from benchmarks.peers.tables import fill, measured
 from benchmarks.peers.work import Record
 
 README, PICTURE = Path("README.md"), Path("docs/peers.png")
@@ -24,8 +24,7 @@ ROWS = {
 
 def figures(case: Record, name: str) -> tuple[float, ...]:
     """Test accuracy, milliseconds and megabytes, as the mean over seeds. Empty if it was not run."""
-    rows = [row for key, row in case["rows"].items() if key == name or key == f"{name}-{row['seed']}"]
-    found = [row["engines"]["litert"] for row in rows if row["engines"]]
+    found = measured(case, name)
     triples = [(each["test"]["accuracy"], each["p50_ms"], each["bytes"] / 1e6) for each in found]
     return tuple(map(mean, zip(*triples, strict=True)))
 

@@ -1,4 +1,4 @@
-"""The results as Markdown, between the marker comments of a page."""
+"""The results as Markdown: every table for printing, and the means to fill a page's marked ones."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -45,18 +45,31 @@ def fill(page: Path, kind: str, table: Callable[[str], Iterable[list[str]]]) -> 
 
     def filled(marked: re.Match[str]) -> str:
         lines = list(table(marked[2]))
-        return f"{marked[1]}\n{_markdown(lines) if lines[1:] else 'Not measured.'}\n\n<!-- end -->"
+        return f"{marked[1]}\n{markdown(lines) if lines[1:] else 'Not measured.'}\n\n<!-- end -->"
 
     pattern = rf"(?s)(<!-- {kind} ([\w-]+) -->\n).*?<!-- end -->"
     page.write_text(re.sub(pattern, filled, page.read_text(encoding="utf-8")), encoding="utf-8")
 
 
-def rewrite(page: Path, results: Record) -> None:
-    for kind, table in TABLES.items():
-        fill(page, kind, lambda case, table=table: table(results[case]) if case in results else ())
+def in_full(results: Record) -> str:
+    tables = {
+        f"{name}: {kind}": list(table(case))
+        for name, case in results.items()
+        for kind, table in TABLES.items()
+    }
+    return "\n\n".join(f"## {title}\n\n{markdown(lines)}" for title, lines in tables.items() if lines[1:])
 
 
-def _markdown(lines: list[list[str]]) -> str:
+def seeds(case: Record, name: str) -> list[Record]:
+    """The row of that name, or one for each of its seeds."""
+    return [row for key, row in case["rows"].items() if key in (name, f"{name}-{row['seed']}")]
+
+
+def measured(case: Record, name: str, engine: str = "litert") -> list[Record]:
+    return [row["engines"][engine] for row in seeds(case, name) if engine in row["engines"]]
+
+
+def markdown(lines: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in [lines[0], ["---"] * len(lines[0]), *lines[1:]])
 
 
@@ -64,13 +77,17 @@ def _title(row: Record) -> str:
     return str(row["title"]) + ("" if row["seed"] is None else f", seed {row['seed']}")
 
 
-def _cells(figures: list[Record]) -> Iterator[str]:
-    """Each column's mean over `figures`."""
-    for path, style in COLUMNS.values():
-        values: list[Any] = [
-            reduce(lambda at, key: at.get(key, {}), path.split("."), each) for each in figures
-        ]
-        yield "" if {} in values else format(mean(values) / (1e6 if path == "bytes" else 1), style)
+def cell(figures: list[Record], column: str) -> str:
+    """The column's mean over `figures`, or nothing if it was not measured."""
+    path, style = COLUMNS[column]
+    values: list[Any] = [reduce(lambda at, key: at.get(key, {}), path.split("."), each) for each in figures]
+    return (
+        format(mean(values) / (1e6 if path == "bytes" else 1), style) if values and {} not in values else ""
+    )
+
+
+def _cells(figures: list[Record]) -> list[str]:
+    return [cell(figures, column) for column in COLUMNS]
 
 
 def _comparison(case: Record) -> Iterator[list[str]]:

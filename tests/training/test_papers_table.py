@@ -25,10 +25,27 @@ def test_records_reach_the_page_and_are_not_made_again(tmp_path):
     write(folder / "export.json", cost | {"exit_code": 3})
     for stage in stages.export, stages.time_package:
         stage(ROWS[folder.name], folder)
-    page.write_text("".join(f"<!-- papers {name} -->\n<!-- end -->\n" for name in ("accuracy", "packages")))
-    tables.rewrite(page, tables.gather(tmp_path, tmp_path / "results.json"))
-    assert "| recall | 97.5 |  | 92.50 (80) |" in page.read_text()
-    assert "budget not met" in page.read_text()
+    page.write_text("<!-- papers accuracy -->\n<!-- end -->\n")
+    results = tables.gather(tmp_path, tmp_path / "results.json")
+    tables.rewrite(page, results)
+    assert "| tea (recall) | 97.5 |  | 92.50 |" in page.read_text()
+    assert "budget not met" in tables.in_full(results)
+
+
+def test_files_left_by_a_killed_run_are_cleared_before_they_are_written_again(tmp_path, monkeypatch):
+    def run(command, log, environment):
+        assert not list(tmp_path.glob(f"{log.stem}.*"))
+        assert "export" not in command or not (tmp_path / "package").exists()
+        return {"exit_code": 3, "test": {}}
+
+    monkeypatch.setenv("EDGELEAF_TEST_DATA", str(tmp_path))
+    monkeypatch.setattr(stages, "_run", run)
+    for name in "leak-free.keras", "leak-free.curves.png", "random.keras", "again.keras":
+        (tmp_path / name).touch()
+    write(tmp_path / "package/report.json", {})
+    stages.train(ROWS["mdcn-mango"], tmp_path)
+    stages.export(ROWS["mdcn-mango"], tmp_path)
+    assert {path.stem for path in tmp_path.iterdir()} == {"leak-free", "random", "again", "export"}
 
 
 def test_a_package_is_timed_beside_its_reference(tiny_package, tiny_photos, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from benchmarks.peers.recipes.fine_tuning import batches, prepare, validate
 from benchmarks.peers.work import Record, Work
 from edgeleaf.models.trained import Trained
 
-STEPS = {"mobilenetv3small": 480, "mobilenetv2": 160}  # each about 90 s on two cores
+STEPS = {"mobilenetv3small": 480, "mobilenetv2": 160}
 BATCH, ROUNDS, LEARNING_RATE = 16, 4, 1e-4
 
 
@@ -26,6 +26,7 @@ def make(work: Work) -> Record:
         rounds.append((validate(work, model), model.get_weights()))
     (accuracy, _), weights = max(rounds, key=lambda each: each[0])
     model.set_weights(weights)
+    work.keras.unlink()  # edgeleaf never replaces a trained model
     trained.save(work.keras)
     return {
         "steps": steps,
