@@ -57,6 +57,7 @@ def inspect_photos(path: Path) -> PhotosInspection:
         duplicates=[each for each in _duplicates(checked, twins) if each.pairs],
         borders=borders,
         notes=notes,
+        details=list(photos.details),
     )
 
 

@@ -35,6 +35,7 @@ class PhotosInspection:
     duplicates: list[Duplicates]
     borders: Borders | None  # None if there are too few photos
     notes: list[str]
+    details: list[str]  # the sentences that name files
 
 
 @dataclass(frozen=True)

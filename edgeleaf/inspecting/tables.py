@@ -43,8 +43,7 @@ def photos_parts(result: PhotosInspection) -> Iterator[Table | list[str]]:
         f"Imbalance: {result.imbalance:.1f} to 1. Unreadable: {len(result.unreadable):,}. {duplicates}",
         tried,
     ]
-    if result.notes:
-        yield result.notes
+    yield from filter(None, (result.notes, result.details))
 
 
 def package_parts(result: PackageInspection) -> Iterator[Table | list[str]]:

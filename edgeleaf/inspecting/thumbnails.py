@@ -7,8 +7,8 @@ import numpy as np
 from scipy.fft import dctn
 from scipy.spatial import KDTree
 
-from edgeleaf.cache import cache_folder, remember
 from edgeleaf.photos import Photo, stream
+from edgeleaf_export.cache import cache_folder, remember
 from edgeleaf_export.graph import Array
 from edgeleaf_runtime.manifest import Resize
 
@@ -26,7 +26,7 @@ def thumbnails(photos: Sequence[Photo]) -> Array:
     parts = (photos[start : start + CHUNK] for start in range(0, len(photos), CHUNK))
     folder = cache_folder("thumbnails")
     data = b"".join(
-        remember(folder, repr([SIZE, *(p.stamp for p in part)]), partial(decoded, part)) for part in parts
+        remember(folder, [photo.stamp for photo in part], partial(decoded, part)) for part in parts
     )
     return np.frombuffer(data, np.uint8).reshape(len(photos), SIZE.height, SIZE.width, 3)
 

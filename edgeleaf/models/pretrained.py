@@ -1,6 +1,8 @@
 """Keras layers made from the tensors in one of timm's repositories."""
 
+import hashlib
 import logging
+from pathlib import Path
 from typing import Any
 
 import huggingface_hub
@@ -19,13 +21,15 @@ TINY = 1e-30  # some checkpoints hold denormal numbers, which are very slow to c
 def download(repository: str, revision: str) -> str:
     """The weights' path. They are fetched once; after that no request is made."""
     cached = huggingface_hub.try_to_load_from_cache(repository, "model.safetensors", revision=revision)
-    if isinstance(cached, str):
+    if isinstance(cached, str) and _intact(Path(cached).resolve()):
         return cached
     log.info("Downloading %s from Hugging Face (once)", repository)
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
     try:
-        return huggingface_hub.hf_hub_download(repository, "model.safetensors", revision=revision)
+        return huggingface_hub.hf_hub_download(
+            repository, "model.safetensors", revision=revision, force_download=isinstance(cached, str)
+        )
     except Exception as error:  # the hub's client, its HTTP library and its storage each raise their own
         if isinstance(error, OSError) and error.errno:
             raise
@@ -33,6 +37,12 @@ def download(repository: str, revision: str) -> str:
             f"Cannot download the pretrained weights {repository} from huggingface.co "
             f"({type(error).__name__}). Connect to the internet and try again: they are needed only once."
         ) from error
+
+
+def _intact(blob: Path) -> bool:
+    """The hub names a file by its hash, except on a disk that has no links."""
+    with blob.open("rb") as file:
+        return len(blob.name) != 64 or hashlib.file_digest(file, "sha256").hexdigest() == blob.name
 
 
 def normalise(x: Any) -> Any:

@@ -1,6 +1,5 @@
 """The slow part of opening a class: decoding each photo once, and comparing them."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -48,11 +47,9 @@ def examine(photos: Sequence[Photo], sides: Sequence[int]) -> tuple[list[str | N
 
 def _look(photo: Photo, compare: bool) -> _Seen | None:
     try:
-        data = photo.read()
-        image = decode(data, Resize(DECODED, DECODED), photo.name)
+        image = decode(photo.read(), Resize(DECODED, DECODED), photo.name)
         pixels = resize(image, own_proportions(image, SIDE))  # so a turned copy is not also stretched
     except InputError:
         return None
-    digest = hashlib.sha256(data).hexdigest()[:24]
     time = capture_time(image, PurePath(photo.name).name)
-    return _Seen(digest, time, colour_shares(pixels), sketch(pixels) if compare else None)
+    return _Seen(photo.stamp, time, colour_shares(pixels), sketch(pixels) if compare else None)

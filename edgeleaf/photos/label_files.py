@@ -1,5 +1,6 @@
-"""A model's labels, from a text or JSON file."""
+"""A model's labels, from a text, CSV or JSON file."""
 
+import csv
 import json
 import os
 import re
@@ -7,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from edgeleaf.photos.names import name_key
+from edgeleaf.photos.tables import TABLE_SUFFIXES, is_label_heading, read_rows
 from edgeleaf_runtime import InputError
 
 MAX_BYTES = 4 << 20
@@ -22,10 +24,11 @@ def read_labels(path: str | os.PathLike[str]) -> tuple[str, ...]:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
         text = path.read_text(encoding="utf-8-sig").strip()
-        is_json = path.suffix.lower() == ".json" or text.startswith(("{", "["))
-        labels = tuple(
-            " ".join(label.split()) for label in (_from_json(text) if is_json else _from_lines(text))
-        )
+        if path.suffix.lower() == ".json" or text.startswith(("{", "[")):
+            found = labels_from_json(text)
+        else:
+            found = _from_table(text, path.suffix.lower() in TABLE_SUFFIXES) or _from_lines(text)
+        labels = tuple(" ".join(label.split()) for label in found)
         if not labels or not all(labels):
             raise ValueError("a label is empty" if labels else "it is empty")
         key, times = Counter(map(name_key, labels)).most_common(1)[0]
@@ -35,12 +38,43 @@ def read_labels(path: str | os.PathLike[str]) -> tuple[str, ...]:
         raise InputError(f"Cannot read the labels {path}: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"The labels {path} are not UTF-8 text. Save the file as UTF-8.") from error
-    except (ValueError, RecursionError) as error:
+    except (ValueError, RecursionError, csv.Error) as error:
         raise InputError(
             f"Cannot read the labels {path}: {error}. Give one label a line in the order of the model's "
-            "outputs, a JSON list, or a JSON mapping between labels and numbers."
+            "outputs, a CSV of index and name, a JSON list, or a JSON mapping between labels and numbers."
         ) from error
     return labels
+
+
+def _from_table(text: str, is_csv: bool) -> list[str]:
+    """Nothing if a file that is not called a CSV is no table either: names may hold commas."""
+    if not (rows := read_rows(text)):
+        return []
+    if is_csv and len(rows[0]) == 1:
+        return _from_lines("\n".join(row[0] for row in rows[_heads_names(rows[0][0]) :]))
+    if is_csv and len(rows) == 1:
+        return rows[0]
+    numbered = [sum(map(bool, row)) > 1 and any(map(str.isdecimal, row)) for row in rows]
+    start = numbered.index(True) if any(numbered) else len(rows)
+    header = rows[start - 1] if start else [""] * len(rows[0])
+    columns = list(zip(header, zip(*rows[start:], strict=True), strict=False))
+    numbers = [
+        (heading, list(map(int, cells))) for heading, cells in columns if all(map(str.isdecimal, cells))
+    ]
+    names = [(heading, cells) for heading, cells in columns if any(map(str.isalpha, "".join(cells)))]
+    names = [each for each in names if _heads_names(each[0])] or names
+    # Counts are numbers too, and a data frame writes its own row numbers under no heading.
+    indices = [each for each in numbers if max(each[1]) <= len(set(each[1])) == len(each[1])] or numbers[:1]
+    orders = {tuple(cells) for _, cells in [each for each in indices if each[0]] or indices}
+    if len(orders) == len(names) == 1 and (is_csv or len(rows) - start > 1):
+        return _in_order(list(zip(orders.pop(), names[0][1], strict=True)))
+    if is_csv or (start == 1 and orders and all(header) and len(rows) > 2):
+        raise ValueError("it does not have one column of numbers and one of names, filled in every row")
+    return []
+
+
+def _heads_names(heading: str) -> bool:
+    return is_label_heading(heading) or name_key(heading) in ("name", "names", "displayname")
 
 
 def _from_lines(text: str) -> list[str]:
@@ -50,7 +84,7 @@ def _from_lines(text: str) -> list[str]:
     return _in_order(numbered) if lines and len(numbered) == len(lines) else lines
 
 
-def _from_json(text: str) -> list[str]:
+def labels_from_json(text: str) -> list[str]:
     data = json.loads(text)
     if isinstance(data, dict):
         data = next((data[key] for key in KEYS if isinstance(data.get(key), list | dict)), data)

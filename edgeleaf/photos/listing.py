@@ -1,6 +1,8 @@
 """What a folder or a zip holds, in one form for both."""
 
+import logging
 import os
+import re
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -8,15 +10,22 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from edgeleaf.photos.photo import Photo, file_stamp, open_zip
+from edgeleaf.photos.photo import Photo, open_zip
+from edgeleaf.photos.wording import count, some
 from edgeleaf_runtime import InputError
 
 MAX_FILES = 500_000
 MAX_INFLATION = 200  # photos barely compress; even a BMP of a leaf on white stays far below this
 # GIF and AVIF are here so that they are reported as photos that cannot be read.
 SUFFIXES = tuple(".jpg .jpeg .jpe .jfif .mpo .png .webp .bmp .tif .tiff .heic .heif .gif .avif".split())  # noqa: SIM905
+RAW = (".dng", ".cr2", ".nef", ".arw")  # they start like a TIFF, but only their thumbnail would be read
+SIGNATURE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|BM....\0{4}|II\*\0|MM\0\*|GIF8|....ftyp(hei[cx]|mif1|avif)",
+    re.DOTALL,
+)
 JUNK = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "@eadir", "icon\r"}
 
+log = logging.getLogger(__name__)
 Parts = tuple[str, ...]
 
 
@@ -27,15 +36,22 @@ class Folder:
     name: str  # what a message calls it
     folders: dict[str, "Folder"] = field(default_factory=dict)
     photos: list[tuple[str, Photo]] = field(default_factory=list)
-    other_files: list[str] = field(default_factory=list)
+    other_files: list[Photo] = field(default_factory=list)
 
-    def descendants(self) -> Iterator["Folder"]:
-        yield self
+    def walk(self, parts: Parts = ()) -> Iterator[tuple[Parts, "Folder"]]:
+        yield parts, self
         for name in sorted(self.folders):
-            yield from self.folders[name].descendants()
+            yield from self.folders[name].walk((*parts, name))
 
     def all_photos(self) -> list[Photo]:
-        return [photo for each in self.descendants() for _, photo in sorted(each.photos, key=lambda p: p[0])]
+        return [photo for _, each in self.walk() for _, photo in sorted(each.photos, key=lambda p: p[0])]
+
+    def has_photos(self) -> bool:
+        return any(each.photos for _, each in self.walk())
+
+    def filled(self) -> dict[str, "Folder"]:
+        """The subfolders that hold photos at any depth."""
+        return {name: each for name, each in sorted(self.folders.items()) if each.has_photos()}
 
 
 def list_set(path: Path) -> Folder:
@@ -49,21 +65,29 @@ def list_set(path: Path) -> Folder:
             if name not in folder.folders:
                 folder.folders[name] = Folder(f"{folder.name}{os.sep}{name}")
             folder = folder.folders[name]
-        if photo and _is_photo(names[-1]):
+        if photo and _is_photo(photo):
             folder.photos.append((names[-1], photo))
         elif photo:
-            folder.other_files.append(photo.name)
+            folder.other_files.append(photo)
     return root
 
 
 def find_photos(folder: str | os.PathLike[str]) -> list[Path]:
     """The photo files under a folder, at any depth, sorted."""
-    found = _within_limit(_in_folder(Path(folder)), Path(folder))
-    return sorted(Path(folder, *parts) for parts, photo in found if photo and _is_photo(parts[-1]))
+    listed = _within_limit(_in_folder(Path(folder)), Path(folder))
+    files = {Path(folder, *parts): _is_photo(photo) for parts, photo in listed if photo}
+    if others := sorted(str(path) for path, is_photo in files.items() if not is_photo):
+        log.warning("Left out %s other than photos: %s.", count(len(others), "file"), some(others))
+    return sorted(path for path, is_photo in files.items() if is_photo)
 
 
-def _is_photo(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES)
+def _is_photo(file: Photo) -> bool:
+    """By its extension, or else by its first bytes."""
+    name = file.name.lower()
+    try:
+        return name.endswith(SUFFIXES) or (not name.endswith(RAW) and bool(SIGNATURE.match(file.read(16))))
+    except InputError:
+        return False
 
 
 def _is_junk(name: str) -> bool:
@@ -93,13 +117,13 @@ def _in_folder(root: Path) -> Iterator[tuple[Parts, Photo | None]]:
             inside = (*parts, entry.name)
             name = f"{shown}{os.sep}{entry.name}"
             if entry.is_file():
-                yield inside, Photo("", name, file_stamp(entry.path), entry.path)
+                yield inside, Photo("", name, "", entry.path)
             elif entry.is_dir():
                 if (real := Path(entry.path).resolve()) not in ancestry:  # a link may lead back up
                     pending.append((inside, (*ancestry, real)))
                     yield inside, None
             elif entry.is_symlink():  # a dead link is an unreadable photo, not a missing one
-                yield inside, Photo("", name, entry.path, entry.path)
+                yield inside, Photo("", name, "", entry.path)
 
 
 def _in_zip(path: Path) -> Iterator[tuple[Parts, Photo | None]]:
@@ -111,8 +135,7 @@ def _in_zip(path: Path) -> Iterator[tuple[Parts, Photo | None]]:
         )
         if not parts or any(map(_is_junk, parts)):
             continue
-        stamp = f"{file}:{info.filename}:{info.file_size}:{info.CRC}"
-        photo = Photo("", str(path.joinpath(*parts)), stamp, file, info.filename)
+        photo = Photo("", str(path.joinpath(*parts)), "", file, info.filename)
         yield parts, None if info.filename.endswith(("/", "\\")) else photo
 
 

@@ -1,38 +1,43 @@
 """One photo, in a folder or inside a zip."""
 
 import functools
+import hashlib
 import os
 import threading
 import zipfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edgeleaf_runtime import InputError
+from edgeleaf_runtime.parallel import WORKERS
 
 MAX_BYTES = 512 << 20  # a 200-megapixel JPEG is about 60 MB
+CHUNK = 256  # photos that one thread stamps in a row
 _opening = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
 class Photo:
-    label: str  # the class folder's name
+    label: str  # the class's name
     name: str  # what a message calls it
-    stamp: str  # changes when the content does
+    stamp: str  # a hash of its bytes, once it is in a set; empty if they cannot be read
     file: str  # the photo itself, or the zip that holds it
     member: str | None = None
 
-    def read(self) -> bytes:
+    def read(self, most: int | None = None) -> bytes:
         try:
             if self.member is None:
-                path = Path(self.file)
-                self._check_size(path.stat().st_size)
-                return path.read_bytes()
+                with open(self.file, "rb", buffering=0) as file:  # noqa: PTH123 (a Path is slow to make)
+                    self._check_size(most or os.fstat(file.fileno()).st_size)
+                    return file.read(most or -1)
             archive = open_zip(self.file)
             info = archive.getinfo(self.member)
-            self._check_size(info.file_size)
+            self._check_size(most or info.file_size)
             with archive.open(info) as member:
-                return member.read(info.file_size)  # a plain read() would unpack past the stated size
+                return member.read(most or info.file_size)  # a plain read() would unpack past the stated size
         except (OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {self.name}: {cause}. Replace or remove it.") from error
@@ -42,18 +47,30 @@ class Photo:
             raise InputError(f"Cannot read {self.name}: it is over {MAX_BYTES >> 20} MB. Save it smaller.")
 
 
-def file_stamp(file: str) -> str:
-    status = Path(file).stat()
-    return f"{file}:{status.st_size}:{status.st_mtime_ns}"
+def stamped(photos: Sequence[Photo]) -> list[Photo]:
+    """Every byte is read: a photo can be replaced without a change of size or time."""
+
+    def stamp(photo: Photo) -> Photo:
+        try:
+            return replace(photo, stamp=hashlib.sha256(photo.read()).hexdigest()[:24])
+        except InputError:
+            return photo
+
+    with ThreadPoolExecutor(WORKERS) as pool:
+        parts = pool.map(lambda at: list(map(stamp, photos[at : at + CHUNK])), range(0, len(photos), CHUNK))
+        return [photo for part in parts for photo in part]
 
 
 def open_zip(file: str) -> zipfile.ZipFile:
     """A shared handle: parsing a big zip's directory takes far longer than reading one photo."""
+    status = Path(file).stat()
     with _opening:
         # Keyed by process too, because a forked child would share the parent's file position.
-        return _open_zip(file, file_stamp(file), os.getpid())
+        return _open_zip(
+            file, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns), os.getpid()
+        )
 
 
 @functools.lru_cache(maxsize=4)
-def _open_zip(file: str, _stamp: str, _process: int) -> zipfile.ZipFile:
+def _open_zip(file: str, _status: tuple[int, ...], _process: int) -> zipfile.ZipFile:
     return zipfile.ZipFile(file, metadata_encoding="utf-8")  # macOS writes UTF-8 without flagging it

@@ -1,23 +1,21 @@
 """What is known about each photo of a set, cached class by class."""
 
-import hashlib
 import json
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
-from edgeleaf.cache import cache_folder
-from edgeleaf.files import whole_file
 from edgeleaf.photos.groups import Link
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.wording import count
+from edgeleaf_export.cache import cache_folder, entry, load, save
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare
 
-METHOD = 2  # raise it when `examine` would answer differently
 log = logging.getLogger(__name__)
 
 
@@ -57,11 +55,15 @@ def survey(sides: Sequence[Sequence[Photo]]) -> Survey:
 
 
 def _examined(photos: list[Photo], sides: list[int]) -> tuple[list[str | None], list[Link], list[Link]]:
-    key = json.dumps([METHOD, sides, [photo.stamp for photo in photos]])
-    name = f"{hashlib.sha256(key.encode()).hexdigest()}.json"
-    with suppress(OSError, ValueError, TypeError):  # absent or damaged: make it again
-        digests, copies, bursts = json.loads((cache_folder("photos") / name).read_bytes())
-        # A photo can become readable without changing, as when its permissions are mended.
+    path = None
+    with suppress(OSError):  # no cache only costs time
+        # A file's name may hold its capture time.
+        path = entry(
+            cache_folder("photos"), sides, [(each.stamp, PurePath(each.name).name) for each in photos]
+        )
+    if path and (data := load(path)):
+        digests, copies, bursts = json.loads(data)
+        # A photo can become readable without changing, as when a decoder is installed.
         if all(digest or _problem(photo) for photo, digest in zip(photos, digests, strict=True)):
             return digests, copies, bursts
 
@@ -70,8 +72,9 @@ def _examined(photos: list[Photo], sides: list[int]) -> tuple[list[str | None], 
     if len(photos) >= 1000:
         log.info("Checking %s of %s", count(len(photos), "photo"), photos[0].label)
     result = examine(photos, sides)
-    with suppress(OSError), whole_file(cache_folder("photos") / name) as draft:  # no cache only costs time
-        draft.write_text(json.dumps(result))
+    with suppress(OSError):
+        if path:
+            save(path, json.dumps(result).encode())
     return result
 
 

@@ -4,9 +4,9 @@ import logging
 import unicodedata
 from pathlib import Path
 
-from edgeleaf.photos.layout import split_of
+from edgeleaf.photos.layout import find_layout
 from edgeleaf.photos.listing import Folder, list_set
-from edgeleaf.photos.names import name_key
+from edgeleaf.photos.split_names import split_of
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -18,11 +18,12 @@ def find_crops(data: Path) -> tuple[list[Path], list[str]]:
     """The folders of the crops that can be trained, and the names of those with only one class."""
     if data.is_file():
         raise InputError(f"{data} is not a folder. {EXPECTED} Unpack it first.")
-    root = list_set(data)
-    crops = [path for path in sorted(data.iterdir()) if _listed(root, path)]
+    filled = list_set(data).filled()
+    listed = {path: filled.get(unicodedata.normalize("NFC", path.name)) for path in sorted(data.iterdir())}
+    crops = {path: folder for path, folder in listed.items() if folder}
     if any(split_of(path.name) for path in crops):
         raise InputError(f"{data} has its splits above its crops. {EXPECTED}")
-    skipped = [path for path in crops if len(_classes(list_set(path))) < 2]
+    skipped = [path for path, folder in crops.items() if _classes(folder) < 2]
     if len(skipped) == len(crops):
         raise InputError(f"No folder in {data} has two classes or more. {EXPECTED}")
     for path in skipped:
@@ -30,13 +31,10 @@ def find_crops(data: Path) -> tuple[list[Path], list[str]]:
     return [path for path in crops if path not in skipped], [path.name for path in skipped]
 
 
-def _listed(root: Folder, path: Path) -> bool:
-    folder = root.folders.get(unicodedata.normalize("NFC", path.name))
-    return bool(folder and folder.all_photos())
-
-
-def _classes(crop: Folder) -> set[str]:
-    names = {
-        name_key(Path(each.name).name) for each in crop.descendants() if each.photos and each is not crop
-    }
-    return {name for name in names if not split_of(name)}
+def _classes(crop: Folder) -> int:
+    try:
+        return len(find_layout(crop).classes)
+    except InputError:
+        if crop.filled():
+            raise
+        return 1  # its photos lie loose

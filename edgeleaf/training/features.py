@@ -1,6 +1,5 @@
 """The frozen part of a model, computed once for each photo and kept on disk."""
 
-import hashlib
 import logging
 import math
 import shutil
@@ -14,12 +13,11 @@ import keras
 import numpy as np
 from keras import layers
 
-from edgeleaf.cache import cache_folder
-from edgeleaf.files import whole_file
 from edgeleaf.models.network import Network
 from edgeleaf.photos.streaming import in_batches
 from edgeleaf.training.augmentation import View
 from edgeleaf.training.devices import gpus
+from edgeleaf_export.cache import cache_folder, entry, load, save
 from edgeleaf_export.graph import Array
 from edgeleaf_export.running import Runner, on_openvino
 from edgeleaf_runtime.engines import import_openvino
@@ -44,22 +42,23 @@ class Store:
         self.folder = cache_folder(f"features/{network.key(tensor)}")
 
     def path(self, view: View) -> Path:
-        key = repr((view.photo.stamp, view.augmentation, view.number))
-        return self.folder / hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()[:32]
+        return entry(self.folder, view.photo.stamp, view.augmentation, view.number)
 
     def has(self, view: View) -> bool:
-        path = self.path(view)
-        return path.exists() and path.stat().st_size == self.size * self.dtype.itemsize
+        return load(self.path(view)) is not None
 
     def write(self, view: View, values: Array) -> None:
         most = np.finfo(self.dtype).max
-        with whole_file(self.path(view)) as draft:
-            draft.write_bytes(np.clip(values, -most, most).astype(self.dtype).tobytes())
+        save(self.path(view), np.clip(values, -most, most).astype(self.dtype).tobytes())
 
     def read(self, views: Sequence[View]) -> Array:
         values = np.empty((len(views), *self.shape), self.dtype)
         for row, view in zip(values, views, strict=True):
-            row[...] = np.memmap(self.path(view), self.dtype, "r", shape=self.shape)
+            if (data := load(self.path(view))) is None:
+                raise EdgeleafError(
+                    f"The cache {self.folder} changed during training. Run the command again."
+                )
+            row[...] = np.frombuffer(data, self.dtype).reshape(self.shape)
         return values
 
 

@@ -1,16 +1,13 @@
 """Train a named model: its head first, then whatever else its plan asks for."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import keras
 
-from edgeleaf.cache import cache_folder
 from edgeleaf.models.names import ENTRIES, HANDMADE
 from edgeleaf.models.network import HEADS, Network, build_network
 from edgeleaf.models.trained import Card, Trained
@@ -23,6 +20,7 @@ from edgeleaf.training.history import Check
 from edgeleaf.training.settings import Plan, check_trainable, make_plan
 from edgeleaf.training.stage import run_stage
 from edgeleaf.training.start import solve_head
+from edgeleaf_export.cache import cache_folder, entry
 
 
 @dataclass(frozen=True)
@@ -101,12 +99,12 @@ def _feeds(network: Network, plan: Plan, photos: PhotoSet) -> dict[int, Feed]:
 
 def _checkpoint(plan: Plan, photos: PhotoSet, devices: Devices, stage: int) -> Path:
     listed = [[(photo.label, photo.stamp) for photo in split] for split in (photos.train, photos.val)]
-    job = repr((version("edgeleaf"), keras.version(), plan, listed, devices.mixed, devices.count, stage))
-    return cache_folder("training") / f"{hashlib.sha256(job.encode(errors='surrogatepass')).hexdigest()}.npz"
+    # The plan names the backbone, whose weights are pinned in the source.
+    return entry(cache_folder("training"), plan, listed, devices.mixed, devices.count, stage)
 
 
 def _card(network: Network, plan: Plan, photos: PhotoSet, history: list[Check], per_epoch: float) -> Card:
-    source, entry = network.source, ENTRIES[plan.name]
+    source, named = network.source, ENTRIES[plan.name]
     kept = [check for check in history if check.kept][-1]
     provenance = {
         "backbone": source.repository,
@@ -118,11 +116,11 @@ def _card(network: Network, plan: Plan, photos: PhotoSet, history: list[Check], 
         "seconds_per_epoch": round(per_epoch, 3),
         "seed": plan.seed,
         "recipe": asdict(plan.recipe),
-        "options": {option: getattr(plan.variant, option) for option in entry.options},
+        "options": {option: getattr(plan.variant, option) for option in named.options},
     }
     licence = "Under the terms of its training photos."
     if source.repository:
         trained = "Head and fine-tuning" if any(stage.blocks for stage in plan.recipe.stages) else "Head"
         licence = f"Backbone: {source.licence} ({source.repository}). {trained}: {licence.lower()}"
-    architecture = entry.architecture if plan.name in HEADS else source.architecture
+    architecture = named.architecture if plan.name in HEADS else source.architecture
     return Card(plan.name, architecture, photos.classes, network.input, licence, provenance)

@@ -1,10 +1,10 @@
 """One stage of training: validate, keep the best weights, stop early, and save enough to resume."""
 
+import io
 import json
 import logging
 import math
 import time
-import zipfile
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import Any
 import keras
 import numpy as np
 
-from edgeleaf.files import whole_file
 from edgeleaf.training import norms
 from edgeleaf.training.devices import Devices
 from edgeleaf.training.feed import Feed
@@ -21,6 +20,7 @@ from edgeleaf.training.history import Check
 from edgeleaf.training.loop import Watcher, fit
 from edgeleaf.training.recipes import Stage
 from edgeleaf.training.solving import score
+from edgeleaf_export import cache
 from edgeleaf_runtime.errors import EdgeleafError
 
 log = logging.getLogger(__name__)
@@ -149,18 +149,17 @@ class _Validator(Watcher):
 
     def _save(self) -> None:
         arrays = [*map(keras.ops.convert_to_numpy, self._variables()), *self.best]
-        with whole_file(self.checkpoint) as draft:
-            np.savez(draft, *arrays, progress=json.dumps(asdict(self.progress)))
+        np.savez(file := io.BytesIO(), *arrays, progress=json.dumps(asdict(self.progress)))
+        cache.save(self.checkpoint, file.getvalue())
         self.saved = time.monotonic()
 
     def _restore(self) -> bool:
+        if (data := cache.load(self.checkpoint)) is None:
+            return False
         variables = self._variables()
-        try:
-            with np.load(self.checkpoint) as saved:
-                raw = json.loads(str(saved["progress"]))
-                arrays = [saved[f"arr_{place}"] for place in range(len(variables) + len(self.best))]
-        except (FileNotFoundError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
-            return False  # there is none, or a power cut tore it
+        with np.load(io.BytesIO(data)) as saved:
+            raw = json.loads(str(saved["progress"]))
+            arrays = [saved[f"arr_{place}"] for place in range(len(variables) + len(self.best))]
         for variable, value in zip(variables, arrays, strict=False):
             variable.assign(value)
         self.best = arrays[len(variables) :]

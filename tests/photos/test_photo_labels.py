@@ -79,7 +79,40 @@ def test_label_files(tmp_path, text):
     assert read_labels(tmp_path / "labels.txt") == LABELS
 
 
-@pytest.mark.parametrize("labels", [("2 spotted mite", "healthy"), ("10", "2", "1")])
+@pytest.mark.parametrize("name", ["labels.csv", "labels.txt"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'index,name\n0,Healthy\n1,"Rust, café"\n2,রোগ\n',
+        '\ufeff"0","Healthy"\r\n"1","Rust, café"\r\n"2","রোগ"\r\n',
+        "nom;numéro\nরোগ;3\nHealthy;1\nRust, café;2\n;\n",
+        "Healthy\t0\nRust, café\t1\nরোগ\t2",
+        ',id,code,label,photos\n0,2,r,রোগ,40\n1,0,h,Healthy,51\n2,1,c,"Rust, café",9\n',
+        'My classes,\n\nindex, name\n0, Healthy\n1, "Rust, café"\n2, রোগ',
+    ],
+)
+def test_a_csv_of_index_and_name(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert read_labels(tmp_path / name) == ("Healthy", "Rust, café", "রোগ")
+
+
+@pytest.mark.parametrize("text", ["label\na\nb", '"a"\n"b"', "a,b", "0,a\n1,b,\n"])
+def test_a_csv_of_names(tmp_path, text):
+    (tmp_path / "labels.csv").write_text(text)
+    assert read_labels(tmp_path / "labels.csv") == ("a", "b")
+
+
+@pytest.mark.parametrize("text", ["a,x\nb,y", "i,en,fr\n0,a,x\n1,b,y", "i,name\n0,a\n,b", "i,name\n0,a\n2,b"])
+def test_an_unclear_csv_is_refused(tmp_path, text):
+    (tmp_path / "labels.csv").write_text(text)
+    with pytest.raises(InputError, match="a CSV of index and name"):
+        read_labels(tmp_path / "labels.csv")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [("2 spotted mite", "healthy"), ("10", "2", "1"), ("Pepper, bell", "Corn, rust"), ("ok", "rust, 2")],
+)
 def test_numbers_that_belong_to_names_stay(tmp_path, labels):
     (tmp_path / "labels.txt").write_text("\n".join(labels))
     assert read_labels(tmp_path / "labels.txt") == labels

@@ -1,4 +1,7 @@
+import io
 import logging
+import os
+import shutil
 import subprocess
 import sys
 import unicodedata
@@ -74,9 +77,11 @@ def test_whatever_is_left_out_is_named_and_logged_once(make, caplog, monkeypatch
     for _ in range(2):
         found = open_photos(path)
         assert sum(sizes(found)) == 9
-        for part in "Skipped 2 unreadable photos", "cut.jpg", "empty.PNG", "clip.mp4", "loose.jpg", "monday":
-            assert part in " ".join(found.notes)
-    assert caplog.messages == list(found.notes)
+        assert "Skipped 2 unreadable photos." in found.notes
+        for part in "cut.jpg", "empty.PNG", "clip.mp4", "loose.jpg", "monday", str(path):
+            assert part in " ".join(found.details)
+            assert part not in " ".join(found.notes)
+    assert caplog.messages == [*found.notes, *found.details]
 
 
 def test_a_class_too_small_for_every_split_is_named(make):
@@ -177,12 +182,42 @@ def add_to_zip(path, files):
             archive.writestr(name, data)
 
 
-def test_a_stamp_follows_the_content(make):
+def encoded(image, kind):
+    image.save(file := io.BytesIO(), kind)
+    return file.getvalue()
+
+
+def test_a_photo_replaced_under_the_same_size_and_time_is_seen_afresh(tmp_path):
+    files = {
+        f"{label}/{n}.bmp": encoded(scene(n + ord(label) * 9), "BMP") for label in "ab" for n in range(3)
+    }
+    root = write_folder(tmp_path, files)
+    before, status = photoset.check_photos(root), (root / "a/0.bmp").stat()
+    (root / "a/0.bmp").write_bytes(files["a/1.bmp"])
+    os.utime(root / "a/0.bmp", ns=(status.st_atime_ns, status.st_mtime_ns))
+    after = photoset.check_photos(root)
+    assert [len({each.stamp for each in checked.found.digests}) for checked in (before, after)] == [6, 5]
+    assert (len(before.found.copies), len(after.found.copies)) == (0, 1)
+
+
+def test_a_moved_or_zipped_set_is_not_examined_again(tmp_path, monkeypatch):
     files = photos_in("a", "b")
-    before = open_photos(make(files), split=False).test[0]
-    after = open_photos(make(files | {"a/0.jpg": jpeg(scene(1))}), split=False).test[0]
-    assert before.name == after.name
-    assert before.stamp != after.stamp
+    before = contents(open_photos(write_folder(tmp_path / "set", files)))
+    monkeypatch.setattr(examine, "examine", None)
+    assert contents(open_photos(shutil.copytree(tmp_path / "set", tmp_path / "moved"))) == before
+    assert contents(open_photos(write_zip(tmp_path / "set", files))) == before
+
+
+def test_photos_are_known_by_their_content_whatever_their_extension(make, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(listing, "log", logging.getLogger("captured"), raising=False)
+    kinds = {"a/IMG_1": "JPEG", "a/2.jpg_large": "PNG", "a/v1.3": "WEBP", "b/4.bin": "BMP", "b/5": "TIFF"}
+    files = {name: encoded(scene(seed), kind) for seed, (name, kind) in enumerate(kinds.items())}
+    files |= {"a/README": b"BMI of leaves", "b/5.dng": files["b/5"]}
+    found = open_photos(make(files), split=False)
+    assert (len(found.test), found.notes) == (5, ("Left out 2 files other than photos.",))
+    loose = write_folder(tmp_path / "loose", files)
+    assert find_photos(loose) == sorted(loose / name for name in kinds)
+    assert "README" in caplog.messages[-1]
 
 
 def test_stream_keeps_the_order_and_reads_only_what_is_asked_for(make):

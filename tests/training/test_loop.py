@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 from keras import layers
 
-from edgeleaf.cache import cache_folder
 from edgeleaf.models.names import NAMES
 from edgeleaf.models.network import build_network
 from edgeleaf.models.variant import Variant
@@ -25,6 +24,7 @@ from edgeleaf.training.loop import fit
 from edgeleaf.training.norms import measure_norms
 from edgeleaf.training.recipes import ALL, OPTIMIZERS, Recipe
 from edgeleaf.training.settings import make_plan
+from edgeleaf_export.cache import cache_folder
 from edgeleaf_runtime import EdgeleafError
 from edgeleaf_runtime.manifest import Resize
 
@@ -89,7 +89,7 @@ def test_another_split_or_model_on_the_backbone_computes_nothing(photos, monkeyp
     assert train_model(plan, swapped).trained.card.provenance["val_accuracy"] > 90
 
 
-def test_openvino_and_keras_fill_the_cache_alike_and_a_torn_file_is_made_again(photos, monkeypatch):
+def test_openvino_and_keras_fill_the_cache_alike_and_a_damaged_file_is_made_again(photos, monkeypatch):
     network, views = (
         build_network("densenet201plus", 3, Variant()),
         [View(photo) for photo in photos.test[:11]],
@@ -98,7 +98,8 @@ def test_openvino_and_keras_fill_the_cache_alike_and_a_torn_file_is_made_again(p
     features.fill(network, stores, views)
     expected = [store.read(views) for store in stores]
     for view in views:
-        stores[0].path(view).write_bytes(b"torn")
+        path = stores[0].path(view)
+        path.write_bytes(path.read_bytes()[:-64] + np.full(32, 99, np.float16).tobytes())
     monkeypatch.setattr(features, "WORTH_CONVERTING", 1)
     monkeypatch.setattr(features._Frozen, "in_keras", None)
     features.fill(network, stores, views)
