@@ -2,7 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from edgeleaf.photos import Photo
 
 # A folder's name may hold spaces, so a path runs on to its last separator.
 _ABSOLUTE = re.compile(r"""(?<![^\s'"`(\[=])(?:[A-Za-z]:)?[/\\](?:[^\n'":,;]*[/\\])?[^\s'"]*[^\s'".,:;)]""")
@@ -21,9 +27,10 @@ def public_name(path: str | os.PathLike[str], fallback: str = "the set") -> str:
     return whole.name if path.anchor or {"..", "~", home.name} & set(path.parts) else path.as_posix()
 
 
-def name_in_set(name: str, data: str | os.PathLike[str]) -> str:
-    """A photo's place inside the folder or zip `data`."""
-    return Path(os.path.relpath(name, Path(data).expanduser())).as_posix()
+def named_within(photos: Iterable["Photo"], data: str | os.PathLike[str]) -> list["Photo"]:
+    """The photos, each called by its place in the folder or zip `data`."""
+    root = Path(data).expanduser()
+    return [replace(photo, name=Path(os.path.relpath(photo.name, root)).as_posix()) for photo in photos]
 
 
 def redact(message: str) -> str:

@@ -15,9 +15,10 @@ def need(present, reason):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
+def _own_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EDGELEAF_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("EDGELEAF_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         yield
 
 

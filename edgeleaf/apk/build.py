@@ -2,19 +2,22 @@
 
 import tempfile
 import zipfile
+from collections.abc import Set
+from contextlib import suppress
 from pathlib import Path
 
 from edgeleaf.apk import code, downloads, resources, signing
 from edgeleaf.apk.sources import APP_ID
 from edgeleaf.apk.tools import Tools
 from edgeleaf.files import whole_file
+from edgeleaf.outputs import UNKNOWN, recorded_in
 from edgeleaf_runtime.manifest import TFLITE
 
 ARCHITECTURES = ("arm64-v8a", "armeabi-v7a")  # this engine's x86_64 build crashes on AVX-512
-MARK = "assets/built-by-edgeleaf"
+MARK = "assets/built-by-edgeleaf"  # holds the digest of the source
 
 
-def build_apk(model: bytes, out: Path, app_id: str = APP_ID) -> None:
+def build_apk(model: bytes, out: Path, app_id: str = APP_ID, source: str = "") -> None:
     tools = Tools.find()
     with whole_file(out) as draft, tempfile.TemporaryDirectory(prefix="edgeleaf-apk-") as folder:
         linked, generated = resources.link(tools, app_id, Path(folder))
@@ -22,17 +25,15 @@ def build_apk(model: bytes, out: Path, app_id: str = APP_ID) -> None:
             apk.writestr("classes.dex", code.dex(tools, generated, Path(folder)).read_bytes())
             _add_native_libraries(apk)
             apk.writestr(f"assets/{TFLITE}", model, zipfile.ZIP_STORED)  # so that it is mapped in place
-            apk.writestr(MARK, "")
+            apk.writestr(MARK, source)
         tools.run("zipalign", "4", linked, draft.absolute())
         signing.sign(tools, draft.absolute())
 
 
-def is_ours(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as apk:
-            return MARK in apk.namelist()
-    except (OSError, zipfile.BadZipFile):
-        return False
+def apk_source(path: Path) -> Set[str]:
+    with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as apk:
+        return {apk.read(MARK).decode(errors="replace")}
+    return recorded_in(path) and UNKNOWN
 
 
 def _add_native_libraries(apk: zipfile.ZipFile) -> None:

@@ -75,6 +75,7 @@ class DeviceResult:
     probe_times: dict[str, float] = field(default_factory=dict)  # median ms
     notes: list[str] = field(default_factory=list)
     raw: Measurements | None = None
+    source: str = ""  # the digest of the package, the device and the photos
 
     @property
     def first_set(self) -> int:

@@ -14,6 +14,7 @@ from edgeleaf.benching.results import DeviceResult
 from edgeleaf.benching.rows import median, rows, throttling, without_times
 from edgeleaf.benching.scoring_photos import ScoringPhotos
 from edgeleaf.benching.staging import Samples, package_id, read_samples, stage
+from edgeleaf.privacy import public_name
 from edgeleaf_export.probes import probe_models
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.manifest import REFERENCE, TFLITE
@@ -44,7 +45,7 @@ def run_devices(
             log.info("Measuring %s on %s", package.path, device)
             blank = DeviceResult(
                 device=device,
-                package=package.path.resolve().name,
+                package=Path(public_name(package.path, package.manifest.name)).name,
                 package_id=package_id(package),
                 measured_at=datetime.now(UTC).isoformat(timespec="seconds"),
                 protocol=protocol,

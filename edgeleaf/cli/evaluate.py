@@ -7,6 +7,7 @@ from typer import Argument, Option
 from edgeleaf.cli import conventions
 from edgeleaf.cli.output import JsonFlag, print_json, print_text
 from edgeleaf.cli.wide import print_wide
+from edgeleaf.privacy import public_name
 
 
 def evaluate(
@@ -56,7 +57,7 @@ def evaluate(
         files=not no_files,
     )
     if json:
-        print_json(asdict(result))
+        print_json(asdict(result) | {"folder": result.folder and public_name(result.folder, ".")})
         return
     if len(result.models) == 1:
         print_wide(*tables.class_table(result.models[0]))

@@ -6,6 +6,8 @@ import os
 import signal
 import sys
 import warnings
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -36,8 +38,17 @@ class _Printable(logging.Formatter):
         return printable(super().format(record))
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"edgeleaf {version('edgeleaf')}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+
+
 @app.callback()
-def _start() -> None:
+def _start(_version: Annotated[bool, _VERSION] = False) -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # the libraries' deprecations are not the user's to act on
     # A stream of its own keeps progress visible while an engine's noise on descriptor 2 is silenced.

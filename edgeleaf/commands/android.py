@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgeleaf.apk.build import build_apk, is_ours
+from edgeleaf.apk.build import apk_source, build_apk
 from edgeleaf.apk.project import write_project
 from edgeleaf.apk.support import check_runs_on_android
 from edgeleaf.commands.paths import StrPath
+from edgeleaf.digests import SOURCE, package_digest
+from edgeleaf.outputs import claim
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import TFLITE
 from edgeleaf_runtime.package import Package
@@ -24,25 +26,22 @@ def android(package: StrPath, *, out: StrPath | None = None, project: StrPath | 
     opened = Package(package)
     check_runs_on_android(opened.manifest)
     model = opened.read(TFLITE)
+    given = out is not None
     if out is None and project is None:
         out = (re.sub(r"[^\w.-]+", "-", opened.manifest.name).strip(".-")[:100] or "edgeleaf") + ".apk"
     apk, folder = (None if each is None else Path(each) for each in (out, project))
-    if apk:
-        _check_apk(apk)
+    if apk and apk.suffix != ".apk":
+        raise InputError(f"--out must name a file that ends in .apk, not {apk}.")
     if folder:
         _check_project(folder, apk)
     if apk:
-        build_apk(model, apk)
+        # An APK follows its package, which another export of the same model replaces.
+        source = str(opened.manifest.provenance.get(SOURCE) or package_digest(opened))
+        with claim(apk, {source}, given=given, recorded=apk_source) as place:
+            build_apk(model, apk := place(), source=source)
     if folder:
         write_project(model, folder)
     return AndroidResult(apk, folder)
-
-
-def _check_apk(apk: Path) -> None:
-    if apk.suffix != ".apk":
-        raise InputError(f"--out must name a file that ends in .apk, not {apk}.")
-    if apk.exists() and not is_ours(apk):
-        raise InputError(f"{apk} exists and was not built by edgeleaf. Move it, or choose another --out.")
 
 
 def _check_project(folder: Path, apk: Path | None) -> None:

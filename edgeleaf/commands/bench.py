@@ -1,7 +1,12 @@
 """Measure a package beside its full-precision reference, on one device or several."""
 
+import logging
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Sequence, Set
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from edgeleaf.apk.support import check_runs_on_android
@@ -10,12 +15,18 @@ from edgeleaf.benching.devices import DEVICES
 from edgeleaf.benching.results import BenchResult, load_result
 from edgeleaf.benching.running import run_devices
 from edgeleaf.benching.scoring_photos import NO_PHOTOS, choose_photos, with_field
+from edgeleaf.benching.sharing import shareable
 from edgeleaf.commands.paths import StrPath, path_list
+from edgeleaf.digests import digest, package_digest, photos_digest
+from edgeleaf.outputs import UNKNOWN, claim, recorded_in
+from edgeleaf.privacy import named_within
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import MANIFEST
 from edgeleaf_runtime.measuring.job import SETTLE_SECONDS, Protocol
 from edgeleaf_runtime.package import Package
+
+log = logging.getLogger(__name__)
 
 PACKAGES = Path("packages")
 
@@ -51,17 +62,22 @@ def bench(
         raise InputError("--threads, --runs and --max-photos must be at least 1.")
     if not all(0 <= each < math.inf for each in (seconds, sustained)):
         raise InputError("--seconds and --sustained must be zero or a positive number.")
-    results = [each for path in path_list(merge) for each in load_result(path).devices]
-    for path in path_list(out):
-        formats.check_destination(path)
+    results = [shareable(each) for path in path_list(merge) for each in load_result(path).devices]
+    paths = {path.resolve(): path for path in path_list(out)}.values()
+    for path in paths:
+        formats.check_format(path)
 
+    sources = {}
     if devices:
         opened = Package(package or _newest_package())
         if devices == ["android"]:  # before any photo is read
             check_runs_on_android(opened.manifest)
-        scoring = choose_photos(data, opened.manifest, max_photos) if data else NO_PHOTOS
+        scoring = choose_photos(data, opened, max_photos) if data else NO_PHOTOS
         if field:
-            scoring = with_field(scoring, field, opened.manifest, max_photos)
+            scoring = with_field(scoring, field, opened, max_photos)
+        first = len(scoring.photos) - scoring.field_photos
+        sets = (scoring.photos[:first], data), (scoring.photos[first:], field)
+        scoring = replace(scoring, photos=[each for own, at in sets if at for each in named_within(own, at)])
         protocol = Protocol(
             threads=threads,
             runs=runs,
@@ -70,18 +86,43 @@ def bench(
             settle_seconds=SETTLE_SECONDS,
             sustained_seconds=60 * sustained,
         )
-        outcomes = list(
-            run_devices(
-                opened, devices, scoring, engines=engines, protocol=protocol, host=host, serial=serial
-            )
+        measure = partial(
+            run_devices,
+            opened,
+            devices,
+            scoring,
+            engines=engines,
+            protocol=protocol,
+            host=host,
+            serial=serial,
         )
-        results += [result for result, _ in outcomes]
-        if len(results) == 1 and (error := outcomes[0][1]):
-            raise error
-    # An empty result must not replace an earlier one.
-    for path in path_list(out) if any(each.raw for each in results) else ():
-        formats.write(BenchResult(results), path)
+        measured = package_digest(opened), photos_digest(scoring.photos)
+        named = {"rpi": host or os.environ.get("EDGELEAF_RPI"), "android": serial}
+        sources = {name: digest(measured, name, named.get(name)) for name in devices}
+
+    # A file may be replaced by a result that covers all that it held, as when it is merged into the new one.
+    covered = {*sources.values(), *(each.source for each in results)}
+    with ExitStack() as claims:
+        places = [
+            claims.enter_context(claim(path, covered, given=True, recorded=_sources_in)) for path in paths
+        ]
+        for result, error in list(measure()) if devices else ():
+            if error and len(devices) == 1 and not results:
+                raise error
+            results.append(shareable(replace(result, source=sources[result.device])))
+            if results[-1].error != result.error:
+                log.warning("%s: %s", result.device, result.error)
+        # An empty result must not replace an earlier one.
+        for place in places if any(each.raw for each in results) else ():
+            formats.write(BenchResult(results), place())
     return BenchResult(results)
+
+
+def _sources_in(path: Path) -> Set[str]:
+    with suppress(InputError):
+        if path.suffix.lower() == ".json" and path.is_file():
+            return {shareable(each).source for each in load_result(path).devices} or UNKNOWN
+    return recorded_in(path)
 
 
 def _chosen(given: str | Sequence[str], known: list[str], what: str) -> list[str]:

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
+from edgeleaf.digests import digest, model_digest, photos_digest
 from edgeleaf.evaluating.choosing import SPLITS, Choice
-from edgeleaf.evaluating.folder import earlier_files, write_folder
+from edgeleaf.evaluating.folder import folder_sources, write_folder
 from edgeleaf.evaluating.results import Evaluation
 from edgeleaf.evaluating.running import Run, coverage_notes, run, truth_of
 from edgeleaf.evaluating.subjects import (
@@ -20,9 +22,10 @@ from edgeleaf.evaluating.subjects import (
 )
 from edgeleaf.exporting.model_argument import has_card
 from edgeleaf.exporting.stated import Preprocessing, Stated
-from edgeleaf.files import check_writable
 from edgeleaf.models.names import NAMES
+from edgeleaf.outputs import claim
 from edgeleaf.photos import read_labels
+from edgeleaf.privacy import named_within, public_name
 from edgeleaf_runtime import InputError
 
 
@@ -59,25 +62,36 @@ def evaluate(
         refuse_model_options(labels, stated)
     renamed = read_labels(labels) if labels is not None else None
     default = Path("evaluations", short_name(names[0]) + "-compared" * (len(names) > 1))
-    folder = None if not files else default if out is None else Path(out)
-    if folder:
-        check_writable(folder)
-        earlier_files(folder)
-
+    folder = default if out is None else Path(out)
     choice = Choice(Path(data).expanduser())
-    for name in others:
-        ready = name not in NAMES and has_card(Path(name))  # it needs no photos, and dealing them is slow
-        subjects[name] = model_subject(name, None if ready else choice.dealt, renamed, stated)
-    chosen = choice.choose(split, list(subjects.values()))
-    truths = {name: truth_of(chosen.photos, name, subjects[name].labels) for name in names}
-    runs: list[Run] = []
-    notes = list(chosen.notes)
-    for name in names:
-        runs.append(run(name, subjects[name], chosen.photos, truths[name], runs[0] if runs else None))
-        notes += [f"{name}: {note}" if len(names) > 1 else note for note in subjects[name].notes]
-        notes += coverage_notes(runs[-1])
-    evaluated = [each.evaluated for each in runs]
-    result = Evaluation(chosen.description, len(chosen.photos), evaluated, list(dict.fromkeys(notes)), folder)
-    if folder:
-        write_folder(folder, result, runs, chosen.photos)
+    scored = photos_digest(*choice.whole.splits.values())
+    source = digest(sorted(model_digest(name, None) for name in names), scored, split, engine == "reference")
+    place = claim(folder, {source}, given=out is not None, folder=True, recorded=folder_sources)
+    with place if files else nullcontext() as settled:
+        for name in others:
+            ready = name not in NAMES and has_card(Path(name))  # it needs no photos, and dealing them is slow
+            subjects[name] = model_subject(name, None if ready else choice.dealt, renamed, stated)
+        chosen = choice.choose(split, list(subjects.values()))
+        photos = named_within(chosen.photos, data)
+        truths = {name: truth_of(photos, name, subjects[name].labels) for name in names}
+        runs: list[Run] = []
+        notes = list(chosen.notes)
+        for name, shown in _shown(names).items():
+            runs.append(run(shown, subjects[name], photos, truths[name], runs[0] if runs else None))
+            notes += [f"{shown}: {note}" if len(names) > 1 else note for note in subjects[name].notes]
+            notes += coverage_notes(runs[-1])
+        evaluated = [each.evaluated for each in runs]
+        written, notes = settled() if settled else None, list(dict.fromkeys(notes))
+        result = Evaluation(chosen.description, len(photos), evaluated, notes, written, source=source)
+        if written:
+            write_folder(written, result, runs, photos)
     return result
+
+
+def _shown(names: list[str]) -> dict[str, str]:
+    """What the result calls each model: never by a private path, and no two alike."""
+    public = [name if name in NAMES else public_name(name, "model") for name in names]
+    return {
+        name: shown + f" #{number}" * (public.count(shown) > 1)
+        for number, (name, shown) in enumerate(zip(names, public, strict=True), 1)
+    }

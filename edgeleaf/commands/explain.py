@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
+from edgeleaf.digests import digest, model_digest
 from edgeleaf.evaluating.subjects import (
     Subject,
     check_subject,
@@ -20,15 +21,16 @@ from edgeleaf.evaluating.subjects import (
 from edgeleaf.explaining.attention import Attention, frame_of, heat_over, moved, peak_of
 from edgeleaf.explaining.picture import overlays
 from edgeleaf.exporting.stated import Preprocessing, Stated
-from edgeleaf.files import check_writable, whole_file
-from edgeleaf.pages import caption, is_our_png
+from edgeleaf.files import whole_file
+from edgeleaf.outputs import claim
+from edgeleaf.pages import caption, with_source
 from edgeleaf.photos import open_photos, read_labels
 from edgeleaf.photos.names import name_key
 from edgeleaf.photos.wording import some
 from edgeleaf_export.graph import Array
 from edgeleaf_runtime import InputError, engines
 from edgeleaf_runtime.manifest import ONNX, REFERENCE, Resize
-from edgeleaf_runtime.package import Package
+from edgeleaf_runtime.package import Package, sha256
 from edgeleaf_runtime.photo import decode, prepare
 
 log = logging.getLogger(__name__)
@@ -83,7 +85,9 @@ def explain(
             f"Grad-CAM++ needs the package's {ONNX}. Give the whole folder, or use --method lime."
         )
     name = _file_name(photo.stem, short_name(model), label, method.rstrip("+"))
-    path = _destination(Path("explanations", name) if out is None else Path(out))
+    path = Path("explanations", name) if out is None else Path(out)
+    if path.suffix.lower() != ".png":
+        raise InputError(f"--out must name a file that ends in .png, not {path}.")
     if photo.is_dir():
         raise InputError(f"{photo} is a folder. Name one photo in it.")
     decode(photo, Resize(8, 8))  # refused now, before a model takes seconds to load
@@ -91,28 +95,39 @@ def explain(
 
     if package:
         refuse_model_options(labels, stated)
-        subjects = _package_sides(package, method)
-    else:
-        renamed = read_labels(labels) if labels is not None else None
-        photos = open_photos(data, one_class=True) if data is not None else None
-        subjects = {"model": model_subject(model, photos, renamed, stated)}
-    *_, last = subjects.values()
-    answers = {role: subject.answer(content) for role, subject in subjects.items()}
-    index = (
-        int([*answers.values()][-1].probabilities.argmax()) if label is None else _index(label, last.labels)
-    )
-    frame = frame_of(content, last.input, str(photo))
+    renamed = read_labels(labels) if labels is not None else None
+    photos = open_photos(data, one_class=True) if data is not None and not package else None
+    source = digest(model_digest(model, photos), sha256(content))
+    with claim(path, {source}, given=out is not None) as place:
+        if package:
+            subjects = _package_sides(package, method)
+        else:
+            subjects = {"model": model_subject(model, photos, renamed, stated)}
+        *_, last = subjects.values()
+        answers = {role: subject.answer(content) for role, subject in subjects.items()}
+        index = (
+            int([*answers.values()][-1].probabilities.argmax())
+            if label is None
+            else _index(label, last.labels)
+        )
+        frame = frame_of(content, last.input, str(photo))
 
-    sides = []
-    for role, maps in _maps(subjects, content, frame, method, index, samples, seed).items():
-        heat, answer = heat_over(frame, maps), answers[role].probabilities
-        said = last.labels[answer.argmax()], float(answer.max()), answers[role].reason, float(answer[index])
-        sides.append(Attention(role, subjects[role].runs_as, *said, peak_of(heat), heat))
-    distance = moved(sides[0].heat, sides[1].heat) if len(sides) == 2 else None
-    title = f"{METHODS[method]} for {caption(last.labels[index], 40)}"
-    title += "" if distance is None else f": {distance:.0f}% of the attention moved"
-    with whole_file(path) as draft:
-        draft.write_bytes(overlays(frame, sides, title, photo.name))
+        sides = []
+        for role, maps in _maps(subjects, content, frame, method, index, samples, seed).items():
+            heat, answer = heat_over(frame, maps), answers[role].probabilities
+            said = (
+                last.labels[answer.argmax()],
+                float(answer.max()),
+                answers[role].reason,
+                float(answer[index]),
+            )
+            sides.append(Attention(role, subjects[role].runs_as, *said, peak_of(heat), heat))
+        distance = moved(sides[0].heat, sides[1].heat) if len(sides) == 2 else None
+        title = f"{METHODS[method]} for {caption(last.labels[index], 40)}"
+        title += "" if distance is None else f": {distance:.0f}% of the attention moved"
+        picture = with_source(overlays(frame, sides, title, photo.name), source)
+        with whole_file(path := place()) as draft:
+            draft.write_bytes(picture)
     return Explanation(path, method, last.labels[index], sides, distance, _notes(package, method, sides))
 
 
@@ -120,15 +135,6 @@ def _file_name(*parts: str | None) -> str:
     """Cut by bytes, which is how file systems count. A class's name may hold a slash."""
     cut = (os.fsencode(part)[:75].decode(errors="ignore") for part in parts if part)
     return re.sub(r"[/\\\0]", "_", "-".join(cut)) + ".png"
-
-
-def _destination(path: Path) -> Path:
-    if path.suffix.lower() != ".png":
-        raise InputError(f"--out must name a file that ends in .png, not {path}.")
-    check_writable(path.parent)
-    if path.exists() and not is_our_png(path):
-        raise InputError(f"{path} exists and was not drawn by edgeleaf. Move it, or choose another --out.")
-    return path
 
 
 def _index(label: str, labels: tuple[str, ...]) -> int:

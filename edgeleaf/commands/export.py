@@ -8,7 +8,8 @@ from typing import Literal, Unpack
 
 from edgeleaf.benching.results import load_probe_times
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.exporting.destination import destination
+from edgeleaf.digests import model_digest
+from edgeleaf.exporting.destination import card_digests, destination
 from edgeleaf.exporting.model_argument import check_model
 from edgeleaf.exporting.own_model.naming import model_name
 from edgeleaf.exporting.stated import Preprocessing, Stated
@@ -79,12 +80,14 @@ def export(
     probe_times = load_probe_times(target) if target is not None else None
     name = model if model in NAMES else model_name(Path(model))
     folder = Path(out) if out is not None else Path("packages", name)
-    with destination(folder) as publish:
-        photos = open_photos(data, one_class=model not in NAMES) if data is not None else None
+    photos = open_photos(data, one_class=model not in NAMES) if data is not None else None
+    source = model_digest(model, photos)
+    with destination(folder, {source, *card_digests(model, bool(photos))}, given=out is not None) as publish:
         others = open_photos(field, split=False, one_class=True) if field is not None else None
         start_keras()
         from edgeleaf.exporting.pipeline import Request, build
 
-        built = build(Request(name, model, options, photos, names, student, probe_times, stated, others))
-        publish(built.files)
-    return Export(folder, built.report)
+        built = build(
+            Request(name, model, options, photos, names, student, probe_times, stated, others, source)
+        )
+        return Export(publish(built.files), built.report)

@@ -1,14 +1,17 @@
 """edgeleaf train"""
 
 import logging
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.exporting.model_argument import has_card
-from edgeleaf.files import check_writable
+from edgeleaf.digests import digest, photos_digest
+from edgeleaf.files import whole_file
 from edgeleaf.framework import start_keras
+from edgeleaf.outputs import claim
 from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf.training.crops import find_crops
 from edgeleaf.training.history import Check, draw_curves
@@ -17,6 +20,7 @@ from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)
 CURVES = ".curves.png"
+Job = tuple[PhotoSet, Callable[[], Path]]
 
 
 @dataclass(frozen=True)
@@ -53,31 +57,21 @@ def train(
 
     With `per_crop`, each folder in `data` is a set of photos, and `out` is a folder for their models.
     """
-    plan = make_plan(model, **options)
+    plan, path = make_plan(model, **options), Path(out or (model if per_crop else f"{model}.keras"))
     if not per_crop:
-        path = _checked(Path(out or f"{model}.keras"))
-        (training,) = _train_all(plan, [(_opened(Path(data)), path)])
-        return training
-    folder = Path(out or model)
-    if folder.suffix == ".keras" or folder.is_file():
-        raise InputError(f"With --per-crop, --out must name a folder, not {folder}.")
+        if path.suffix != ".keras":
+            raise InputError(f"--out must name a file that ends in .keras, not {path}.")
+        with claim(path, set(), given=bool(out)) as place:
+            return _train_all(plan, [(_opened(Path(data)), place)])[0]
+    if out and (path.suffix == ".keras" or path.is_file()):
+        raise InputError(f"With --per-crop, --out must name a folder, not {path}.")
     crops, skipped = find_crops(Path(data).expanduser())
-    # Every crop is checked before the first one trains.
-    jobs = [(_opened(crop), _checked(folder / f"{crop.name}.keras")) for crop in crops]
-    return Crops({each.path.stem: each for each in _train_all(plan, jobs)}, tuple(skipped))
-
-
-def _checked(path: Path) -> Path:
-    if path.suffix != ".keras" or path.is_dir():
-        raise InputError(f"--out must name a file that ends in .keras, not {path}.")
-    check_writable(path.parent)
-    # Curves are ours if they lie beside our model: the first ones had no mark.
-    for taken in (each for each in (path, path.with_suffix(CURVES)) if each.exists() and not has_card(path)):
-        from edgeleaf.pages import is_our_png
-
-        if not is_our_png(taken):
-            raise InputError(f"{taken} was not written by edgeleaf train. Move it, or choose another --out.")
-    return path
+    with ExitStack() as claims:
+        folder = path if out else claims.enter_context(claim(path, set(), given=False, folder=True))()
+        # Every crop is checked before the first one trains.
+        places = [claims.enter_context(claim(folder / f"{c.name}.keras", set(), given=True)) for c in crops]
+        done = _train_all(plan, list(zip(map(_opened, crops), places, strict=True)))
+    return Crops({crop.name: each for crop, each in zip(crops, done, strict=True)}, tuple(skipped))
 
 
 def _opened(data: Path) -> PhotoSet:
@@ -86,35 +80,39 @@ def _opened(data: Path) -> PhotoSet:
     return photos
 
 
-def _train_all(plan: Plan, jobs: list[tuple[PhotoSet, Path]]) -> list[Training]:
-    """The checkpoints stay until every model is written, so that a run that fails late repeats no step."""
+def _train_all(plan: Plan, jobs: list[Job]) -> list[Training]:
+    """The models appear together at the end, so that a run that stops can resume under the same names."""
+    start_keras()
+    from edgeleaf.pages import with_source
+    from edgeleaf.training.head import train_model
+
     checkpoints: list[Path] = []
-    done = []
-    for number, (photos, path) in enumerate(jobs, 1):
+    outcomes, done = [], []
+    for number, (photos, place) in enumerate(jobs, 1):
         if len(jobs) > 1:
-            log.info("Crop %d of %d: %r", number, len(jobs), path.stem)
-        done.append(_train(plan, photos, path, checkpoints))
+            log.info("Crop %d of %d: %r", number, len(jobs), place().stem)
+        source = digest(repr(plan), photos_digest(photos.train, photos.val))
+        outcomes.append((source, train_model(plan, photos, finished=checkpoints.append)))
+    with ExitStack() as files:
+        for (photos, place), (source, outcome) in zip(jobs, outcomes, strict=True):
+            path, card = place(), outcome.trained.card
+            outcome.trained.save(files.enter_context(whole_file(path)))
+            curves = files.enter_context(claim(path.with_suffix(CURVES), {source}, given=False))()
+            draw_curves(outcome.history, plan.name, draft := files.enter_context(whole_file(curves)))
+            draft.write_bytes(with_source(draft.read_bytes(), source))
+            done.append(
+                Training(
+                    path,
+                    card.labels,
+                    len(photos.train),
+                    len(photos.val),
+                    card.provenance["val_accuracy"],
+                    card.licence,
+                    card.provenance["seconds_per_epoch"],
+                    curves,
+                    outcome.history,
+                )
+            )
     for checkpoint in checkpoints:
         checkpoint.unlink(missing_ok=True)
     return done
-
-
-def _train(plan: Plan, photos: PhotoSet, path: Path, checkpoints: list[Path]) -> Training:
-    start_keras()
-    from edgeleaf.training.head import train_model
-
-    outcome = train_model(plan, photos, finished=checkpoints.append)
-    outcome.trained.save(path)
-    card, curves = outcome.trained.card, path.with_suffix(CURVES)
-    draw_curves(outcome.history, plan.name, curves)
-    return Training(
-        path,
-        card.labels,
-        len(photos.train),
-        len(photos.val),
-        card.provenance["val_accuracy"],
-        card.licence,
-        card.provenance["seconds_per_epoch"],
-        curves,
-        outcome.history,
-    )

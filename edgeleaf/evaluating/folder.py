@@ -6,8 +6,8 @@ import io
 import json
 import re
 import tempfile
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Sequence, Set
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from edgeleaf.cells import inert
@@ -15,32 +15,32 @@ from edgeleaf.evaluating import tables
 from edgeleaf.evaluating.pictures import pictures
 from edgeleaf.evaluating.results import Evaluation
 from edgeleaf.evaluating.running import Run
-from edgeleaf.pages import is_our_png, render_page
+from edgeleaf.outputs import UNKNOWN, recorded_in
+from edgeleaf.pages import render_page, with_source
 from edgeleaf.photos import Photo
-from edgeleaf_runtime import InputError
 
 JSON, PAGE, CSV = "evaluation.json", "evaluation.html", "evaluation.csv"
 TITLES = {"confusion": "Confusion matrix", "roc": "ROC curves", "mistakes": "Worst mistakes"}
 _WRITTEN = re.compile(rf"evaluation\.(json|html|csv)|({'|'.join(TITLES)})(-[0-9]+)?\.png")
 
 
-def earlier_files(folder: Path) -> list[Path]:
-    """Those that a new evaluation replaces. Refuses a folder where they might be someone else's."""
-    found = sorted(path for path in folder.glob("*") if _WRITTEN.fullmatch(path.name))
-    marked = (folder / JSON).is_file() and b'"evaluation_format"' in (folder / JSON).read_bytes()
-    for path in found:
-        if not marked or (path.suffix == ".png" and not is_our_png(path)):
-            raise InputError(
-                f"{path} was not written by edgeleaf evaluate. Move it, or choose another --out."
-            )
-    return found
+def folder_sources(folder: Path) -> Set[str]:
+    """Only the files that an evaluation would replace count: the folder may hold others."""
+    if not folder.is_dir():
+        return recorded_in(folder) and UNKNOWN
+    return {source for path in _earlier_files(folder) for source in recorded_in(path)}
+
+
+def _earlier_files(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*") if _WRITTEN.fullmatch(path.name)]
 
 
 def write_folder(folder: Path, result: Evaluation, runs: Sequence[Run], photos: Sequence[Photo]) -> None:
-    files = {JSON: json.dumps(asdict(result), indent=2, default=str).encode(), CSV: _csv(result)}
+    stored = asdict(replace(result, folder=Path()))
+    files = {JSON: json.dumps(stored, indent=2, default=str).encode(), CSV: _csv(result)}
     named, sections = {photo.name: photo for photo in photos}, []
     for number, done in enumerate(runs, 1):
-        drawn = pictures(done, named)
+        drawn = {kind: with_source(data, result.source) for kind, data in pictures(done, named).items()}
         files |= {f"{kind}{f'-{number}' * (len(runs) > 1)}.png": data for kind, data in drawn.items()}
         images = {TITLES[kind]: base64.b64encode(data).decode() for kind, data in drawn.items()}
         sections.append((done.evaluated.model, tables.class_table(done.evaluated), images))
@@ -49,13 +49,14 @@ def write_folder(folder: Path, result: Evaluation, runs: Sequence[Run], photos: 
         comparison=tables.comparison(result),
         remarks=tables.remarks(result),
         sections=sections,
+        source=result.source,
     ).encode(errors="replace")
 
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".edgeleaf-") as draft:
         for name, data in files.items():  # all of them first, so that a full disk changes nothing
             Path(draft, name).write_bytes(data)
-        stale = [path for path in earlier_files(folder) if path.name not in files]
+        stale = [path for path in _earlier_files(folder) if path.name not in files]
         for name in files:
             Path(draft, name).replace(folder / name)
     for path in stale:
@@ -75,6 +76,7 @@ def _csv(result: Evaluation) -> bytes:
             },
             "overall_mcc": model.scores.mcc,
             **{name: getattr(model, name) for name in ("unsure", "seconds_per_epoch", "seconds_per_photo")},
+            "source": result.source,
         }
         for model in result.models
         for label, metrics in tables.class_rows(model)

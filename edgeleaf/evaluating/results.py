@@ -37,3 +37,4 @@ class Evaluation:
     notes: list[str]
     folder: Path | None  # of the pictures, the page and the CSV
     evaluation_format: int = EVALUATION_FORMAT
+    source: str = ""  # the digest of the models and the photos

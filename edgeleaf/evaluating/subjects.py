@@ -14,6 +14,7 @@ from edgeleaf.framework import start_keras
 from edgeleaf.inspecting.kind import is_package
 from edgeleaf.models.names import NAMES
 from edgeleaf.photos import PhotoSet
+from edgeleaf.photos.marks import full_provenance
 from edgeleaf_export.graph import Array, Graph
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
@@ -76,7 +77,8 @@ def package_subject(path: str | Path, engine: str | None) -> Subject:
 
     runs_as = f"{'float32 reference' if engine == 'reference' else manifest.precision} on {classifier.engine}"
     epoch = manifest.provenance.get("source", {}).get("seconds_per_epoch")
-    return Subject(manifest.labels, classifier.input, runs_as, manifest.provenance, epoch, answer)
+    provenance = full_provenance(classifier.package)
+    return Subject(manifest.labels, classifier.input, runs_as, provenance, epoch, answer)
 
 
 def model_subject(
@@ -86,7 +88,7 @@ def model_subject(
     from edgeleaf.exporting.source import open_source
 
     notes: list[str] = []
-    source = open_source(model, photos, labels, stated, notes)
+    source = open_source(model, photos, labels, stated, notes, checked=False)
     return replace(
         graph_subject(source.graph, source.card.labels, source.card.provenance), notes=tuple(notes)
     )

@@ -1,40 +1,43 @@
 """Put a package in place whole, and never at the cost of anything else."""
 
-import hashlib
+import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import contextmanager, suppress
+from importlib.resources import files as resources
 from pathlib import Path
+from typing import Any
 
-import filelock
-
-from edgeleaf.cache import cache_folder
+from edgeleaf.digests import SOURCE, digest
+from edgeleaf.exporting.model_argument import has_card
+from edgeleaf.models.names import BUILT_IN, CARD
+from edgeleaf.models.trained import MAX_CARD_BYTES
+from edgeleaf.outputs import UNKNOWN, claim, recorded_in
+from edgeleaf.photos.marks import MARKS
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.package import Package
 
-Publish = Callable[[Mapping[str, bytes]], None]
+Publish = Callable[[Mapping[str, bytes]], Path]
 
 
 @contextmanager
-def destination(folder: Path) -> Iterator[Publish]:
-    """Claim the folder before the long work starts, and yield the function that fills it."""
-    folder = folder.resolve()
-    if Path.cwd().is_relative_to(folder):
+def destination(folder: Path, sources: Set[str], *, given: bool) -> Iterator[Publish]:
+    """Claim a folder before the long work starts, and yield the function that fills it."""
+    if Path.cwd().is_relative_to(folder.resolve()):
         raise InputError(f"--out {folder} holds the working folder. Name a new folder for the package.")
-    draft, previous = (folder.with_name(f".{folder.name}.edgeleaf-{role}") for role in ("draft", "previous"))
-    lock = filelock.FileLock(
-        cache_folder("locks") / hashlib.sha256(bytes(folder)).hexdigest(), blocking=False
-    )
 
     def tidy() -> None:
         """Also mends what a killed export left."""
-        if previous.exists() and not folder.exists():
-            previous.rename(folder)
+        if previous.exists() and not claimed.exists():
+            previous.rename(claimed)
         for leftover in (draft, previous):
             shutil.rmtree(leftover, ignore_errors=True)
 
-    def publish(files: Mapping[str, bytes]) -> None:
-        ours = _package_files(folder)
+    def publish(files: Mapping[str, bytes]) -> Path:
+        shown = place()
+        folder = shown.resolve()
+        ours = Package(folder).manifest.files if _source_of(folder) else {}
         if folder.exists():  # files that the user added to the package stay in it
             shutil.copytree(
                 folder,
@@ -51,31 +54,46 @@ def destination(folder: Path) -> Iterator[Publish]:
         if folder.exists():
             folder.rename(previous)
         draft.rename(folder)
+        return shown
 
-    try:
-        with lock:
+    with claim(folder, sources, given=given, folder=True, recorded=_source_of) as place:
+        claimed = place().resolve()
+        draft, previous = (_beside(claimed, role) for role in ("draft", "previous"))
+        tidy()
+        draft.mkdir(parents=True)  # fails now, not in ten minutes, if the place cannot be written
+        try:
+            yield publish
+        finally:
             tidy()
-            _package_files(folder)
-            draft.mkdir(parents=True)  # fails now, not in ten minutes, if the place cannot be written
-            try:
-                yield publish
-            finally:
-                tidy()
-    except filelock.Timeout as error:
-        raise InputError(
-            f"Another export is writing {folder}. Wait for it, or choose another --out."
-        ) from error
 
 
-def _package_files(folder: Path) -> set[str]:
-    """The model files of the package that is there now."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+def card_digests(model: str, with_photos: bool) -> set[str]:
+    """A package with no source digest is known by the record of its model's training, if it has one."""
+    with suppress(ValueError, TypeError, KeyError, zipfile.BadZipFile):  # loading the model explains these
+        if model == BUILT_IN and not with_photos:
+            card = resources("edgeleaf.models").joinpath("builtin/card.json").read_bytes()
+            return {_training_digest(json.loads(card)["provenance"])}
+        if has_card(Path(model)):
+            with zipfile.ZipFile(model) as archive, archive.open(CARD) as file:
+                return {_training_digest(json.loads(file.read(MAX_CARD_BYTES))["provenance"])}
+    return set()
+
+
+def _training_digest(record: Any) -> str:
+    return digest({**record, MARKS: None})
+
+
+def _beside(folder: Path, role: str) -> Path:
+    return folder.with_name(f".{folder.name}.edgeleaf-{role}")
+
+
+def _source_of(folder: Path) -> Set[str]:
+    if not folder.exists() and (previous := _beside(folder.resolve(), "previous")).exists():
+        folder = previous
+    if not folder.is_file() and not recorded_in(folder):
         return set()
-    try:
+    with suppress(InputError, OSError, TypeError):
         if folder.is_dir():
-            return set(Package(folder).manifest.files)
-    except InputError:
-        pass
-    raise InputError(
-        f"{folder} exists and is not a package that this edgeleaf can replace. Choose another --out."
-    )
+            provenance = Package(folder).manifest.provenance
+            return {str(provenance.get(SOURCE) or _training_digest(provenance.get("source", {})))}
+    return UNKNOWN

@@ -3,7 +3,6 @@
 import base64
 import io
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -11,10 +10,9 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 COLOURS = {"reference": "#6f7a75", "float16": "#3b78b0", "package": "#2c8a4b"}
-MAKER = "edgeleaf"  # in each PNG, so that only our own are replaced
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a name is text
     "svg.fonttype": "none",  # the browser has fonts for every script
@@ -47,16 +45,16 @@ def png(draw: Callable[[Figure], None], width: float, height: float) -> bytes:
         figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
         draw(figure)
         image = io.BytesIO()
-        figure.savefig(image, format="png", metadata={"Software": MAKER}, pil_kwargs={"compress_level": 3})
+        figure.savefig(image, format="png", pil_kwargs={"compress_level": 3})
     return image.getvalue()
 
 
-def is_our_png(path: Path) -> bool:
-    try:
-        with Image.open(path, formats=["PNG"]) as image:
-            return image.info.get("Software") == MAKER
-    except (OSError, Image.DecompressionBombError):
-        return False
+def with_source(picture: bytes, source: str) -> bytes:
+    """The PNG, with the digest of what it shows as its only metadata."""
+    info, marked = PngImagePlugin.PngInfo(), io.BytesIO()
+    info.add_text("Source", source)
+    Image.open(io.BytesIO(picture)).save(marked, "PNG", pnginfo=info, compress_level=3)
+    return marked.getvalue()
 
 
 def caption(text: str, most: int = 28) -> str:

@@ -12,8 +12,10 @@ import edgeleaf
 from android import vectors
 from android.desktop import run
 from android.dex import Dex
-from edgeleaf.apk import code, downloads, sources, tools
+from edgeleaf.apk import code, downloads, signing, sources, tools
+from edgeleaf.cache import cache_folder
 from edgeleaf_runtime.errors import EdgeleafError, InputError
+from telltale import TELLTALE, leaks, written
 
 ROOT = Path(__file__).parents[2]
 
@@ -106,10 +108,46 @@ def test_the_default_name_stays_in_the_current_folder_and_is_rebuilt(build_tools
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.tflite", "my-model.apk"]
 
 
+def test_another_model_of_the_same_name_gets_its_own_apk_and_the_key_outlives_the_cache(
+    build_tools, colour_package, tmp_path, monkeypatch
+):
+    def signer(apk):
+        return re.search("SHA-256 digest: (.*)", run("apksigner", "verify", "--print-certs", apk))[1]
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EDGELEAF_DATA_HOME", str(tmp_path / "first"))
+    first = edgeleaf.android(colour_package).apk
+    cached = cache_folder("android") / "debug.keystore"
+    shutil.move("first/android/debug.keystore", cached)
+    monkeypatch.setenv("EDGELEAF_DATA_HOME", str(tmp_path / "second"))
+    Path("model.tflite").write_bytes(vectors.colour_model(labels=("x", "y", "z")))
+    second = edgeleaf.android("model.tflite").apk
+    assert second == first.with_stem(f"{first.stem}-2") and signer(second) == signer(first)
+    assert not cached.exists() and Path("second/android/debug.keystore").stat().st_mode & 0o077 == 0
+    with pytest.raises(InputError, match="replaces only its own"):
+        edgeleaf.android("model.tflite", out=first)
+
+
+def test_an_app_names_no_private_folder(build_tools, tiny_package, tmp_path, monkeypatch):
+    work = shutil.copytree(tiny_package, tmp_path / f"{TELLTALE} home/{TELLTALE} work")
+    monkeypatch.setenv("HOME", str(work.parent))
+    monkeypatch.chdir(work)
+    edgeleaf.android(work, out=work / "out/app.apk", project=work / "out/project")
+    assert not leaks(written(work / "out"), tmp_path)
+
+
+def test_a_second_key_in_the_cache_is_kept_beside_the_one_in_use(tmp_path):
+    (tmp_path / "debug.keystore").write_bytes(b"in use")
+    (cache_folder("android") / "debug.keystore").write_bytes(b"other")
+    signing._move_from_cache(tmp_path / "debug.keystore")
+    assert (tmp_path / "debug.keystore").read_bytes() == b"in use"
+    assert [path.read_bytes() for path in tmp_path.glob("debug-*")] == [b"other"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"out": "theirs.apk"}, "was not built by edgeleaf"),
+        ({"out": "theirs.apk"}, "replaces only its own"),
         ({"out": "app.zip"}, "ends in .apk"),
         ({"project": "."}, "not an empty folder"),
         ({"project": "theirs.apk"}, "not an empty folder"),

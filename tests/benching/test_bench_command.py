@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
@@ -12,15 +11,11 @@ from edgeleaf.benching import formats
 from edgeleaf.benching.channel import measure_here
 from edgeleaf.benching.devices import DEVICES
 from edgeleaf.benching.results import load_probe_times, load_result
-from edgeleaf.benching.scoring_photos import choose_photos
-from edgeleaf.photos import open_photos
-from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf_export.probes import probe_models
 from edgeleaf_runtime import Classifier, EdgeleafError, InputError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.measuring.job import Protocol
 from edgeleaf_runtime.measuring.timing import time_in_turn
-from edgeleaf_runtime.package import Package
 from tiny import write_photos
 
 BRIEF = {"runs": 10, "seconds": 0, "engine": "litert"}
@@ -99,7 +94,7 @@ def test_the_cpu_on_every_engine_into_every_format(tiny_package, tmp_path):
         assert run.throughput[0].threads == 1
     classifier = Classifier(tiny_package)
     assert result.raw.runs[1].probabilities == [
-        list(classifier.predict(each).probabilities.values()) for each in result.photos
+        list(classifier.predict(photos / each).probabilities.values()) for each in result.photos
     ]
     assert all(row.accuracy == 100 for row in result.rows) and len(result.photos) == 24
     assert load_probe_times(tmp_path / "new/result.json").keys() == probe_models().keys()
@@ -175,17 +170,3 @@ def test_photos_of_other_classes_are_refused(tiny_package, tmp_path):
     photos = write_photos(tmp_path / "photos", ("cat", "dog"))
     with pytest.raises(InputError, match="are not the package's"):
         edgeleaf.bench(tiny_package, data=photos)
-
-
-def test_an_unsplit_set_is_scored_whole_only_if_the_package_never_saw_it(tiny_package, tmp_path):
-    sets = write_photos(tmp_path / "photos")
-    own = open_photos(sets / "train")
-    unknown = replace(Package(tiny_package).manifest, provenance={})
-    marked = replace(unknown, provenance={MARKS: photo_marks(own)})
-    foreign = shutil.copytree(sets / "val", tmp_path / "field")
-    for manifest in (marked, unknown):
-        assert choose_photos(sets / "train", manifest, None).photos == list(own.test)
-        assert len(choose_photos(sets / "test", manifest, None).photos) == 24
-    assert len(choose_photos(foreign, marked, None).photos) == 60
-    assert len(choose_photos(foreign, unknown, None).photos) < 30
-    assert choose_photos(sets, marked, 6).truth == [0, 0, 1, 1, 2, 2]

@@ -1,4 +1,5 @@
 import errno
+import json
 import shutil
 import signal
 import subprocess
@@ -8,8 +9,15 @@ from pathlib import Path
 import pytest
 
 from edgeleaf.cli.main import main
-from edgeleaf.exporting.destination import destination
+from edgeleaf.digests import model_digest
+from edgeleaf.exporting import destination as place
 from edgeleaf_runtime import Classifier, InputError
+
+
+def destination(folder):
+    return place.destination(
+        folder, {place._training_digest({})}, given=True
+    )  # the tiny package records no source
 
 
 @pytest.fixture
@@ -35,7 +43,7 @@ def test_a_package_is_replaced_and_the_users_own_files_stay(earlier):
 def test_what_is_not_a_package_is_never_replaced(name, out, tmp_path):
     (tmp_path / name).write_text('{"name": "my web app"}')
     with (
-        pytest.raises(InputError, match="not a package"),
+        pytest.raises(InputError, match="replaces only its own"),
         destination(tmp_path if out == "folder" else tmp_path / name),
     ):
         pass
@@ -43,7 +51,7 @@ def test_what_is_not_a_package_is_never_replaced(name, out, tmp_path):
 
 
 def test_two_exports_cannot_share_a_place(earlier):
-    with destination(earlier), pytest.raises(InputError, match="Another export"), destination(earlier):
+    with destination(earlier), pytest.raises(InputError, match="Another run"), destination(earlier):
         pass
     assert_untouched(earlier)
 
@@ -75,6 +83,9 @@ def test_a_full_disk_gets_one_message(earlier, monkeypatch):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_earlier_package_survives_a_stopped_export(earlier, stop):
+    manifest = json.loads((earlier / "manifest.json").read_bytes())
+    manifest["provenance"]["source_digest"] = model_digest("mdcn", None)
+    (earlier / "manifest.json").write_text(json.dumps(manifest))
     command = [sys.executable, "-m", "edgeleaf", "export", "--model", "mdcn", "--int8", "--out", earlier]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("Importing"))

@@ -1,5 +1,4 @@
 import json
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -133,8 +132,8 @@ def test_a_layer_that_int8_breaks_is_kept_in_float_and_named(export, monkeypatch
     assert_classifies(result.path)
 
 
-def test_a_model_past_the_budget_leaves_the_earlier_package(export, tiny_package, tmp_path, monkeypatch):
-    earlier = shutil.copytree(tiny_package, tmp_path / "package")
+def test_a_model_past_the_budget_leaves_the_earlier_package(export, tmp_path, monkeypatch):
+    earlier = export(int8=False, data=None, formats=["onnx"]).path
 
     def coin_toss(graph, *arguments):
         graph = quantize.quantize(graph, *arguments)
@@ -143,7 +142,7 @@ def test_a_model_past_the_budget_leaves_the_earlier_package(export, tiny_package
     monkeypatch.setattr(compiler, "quantize", coin_toss)
     with pytest.raises(BudgetError, match="no package was written"):
         export(prune="off", formats=["tflite"])
-    assert Classifier(earlier).package.manifest.name == "tiny"
+    assert Classifier(earlier).package.manifest.precision == "float32"
     assert [path.name for path in tmp_path.iterdir()] == ["package"]
 
 
@@ -155,7 +154,7 @@ def test_other_classes_get_a_new_head_and_a_near_miss_stops(export, tmp_path):
         tmp_path / "mango", ("Anthracnose", "Die Back", "Helthy", "Gall Midge"), (3, 2, 2)
     )
     with pytest.raises(InputError, match="Helthy"):
-        export("mdcn", data=mistyped)
+        export("mdcn", data=mistyped, out=tmp_path / "other")
 
 
 def test_classes_with_no_photos_are_not_pruned_away(export, tmp_path):

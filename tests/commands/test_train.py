@@ -91,19 +91,11 @@ def test_splits_above_crops_are_known_however_they_are_spelled(tiny_photos, tmp_
         find_crops(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["mdcn.keras", "mdcn.curves.png"])
-def test_only_our_own_files_are_replaced(name, trained, tiny_photos, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / name).write_text("mine")
-    with pytest.raises(InputError, match=f"{name} was not written by edgeleaf"):
-        edgeleaf.train("mdcn", tiny_photos)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
-
-
 def test_a_run_that_fails_at_its_last_file_repeats_no_step(tiny_photos, tmp_path, monkeypatch):
     def save(trained, path):
         if path.stem == "fig":
             raise OSError("the disk is full")
+        first[:] = trained.model.get_weights()
         real(trained, path)
 
     def train():
@@ -112,11 +104,11 @@ def test_a_run_that_fails_at_its_last_file_repeats_no_step(tiny_photos, tmp_path
     monkeypatch.setenv("EDGELEAF_CACHE", str(tmp_path / "cache"))
     for crop in "bean", "fig":
         shutil.copytree(tiny_photos / "test", tmp_path / "crops" / crop)
-    real = Trained.save
+    real, first = Trained.save, []
     monkeypatch.setattr(Trained, "save", save)
     with pytest.raises(OSError, match="full"):
         train()
-    first = Trained.load(tmp_path / "out/bean.keras").model.get_weights()
+    assert not list((tmp_path / "out").iterdir())
     monkeypatch.setattr(Trained, "save", real)
     monkeypatch.setattr(keras.Model, "train_on_batch", None)
     assert list(train().models) == ["bean", "fig"]

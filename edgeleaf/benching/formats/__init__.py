@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edgeleaf.benching.formats import html, latex, markdown, spreadsheet
 from edgeleaf.benching.results import BenchResult
-from edgeleaf.files import check_writable, whole_file
+from edgeleaf.files import whole_file
 from edgeleaf_runtime.errors import InputError
 
 FORMATS: dict[str, Callable[[BenchResult], str]] = {
@@ -16,15 +16,17 @@ FORMATS: dict[str, Callable[[BenchResult], str]] = {
     ".tex": latex.render,
     ".html": html.render,
 }
+# The other two have a field for the sources.
+COMMENTS = {".md": "\n<!-- {} -->\n", ".html": "\n<!-- {} -->\n", ".tex": "% {}\n"}
 
 
-def check_destination(path: Path) -> None:
-    """Fail now, not after an hour on a device."""
-    if path.suffix.lower() not in FORMATS or path.is_dir():
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot write {path}. Give --out a file that ends in {', '.join(FORMATS)}.")
-    check_writable(path.parent)
 
 
 def write(result: BenchResult, path: Path) -> None:
+    suffix, sources = path.suffix.lower(), " ".join(each.source for each in result.devices)
+    text = FORMATS[suffix](result) + COMMENTS.get(suffix, "").format(sources)
     with whole_file(path) as draft:
-        draft.write_text(FORMATS[path.suffix.lower()](result), "utf-8", "backslashreplace", newline="")
+        draft.write_text(text, "utf-8", "backslashreplace", newline="")

@@ -10,7 +10,9 @@ from edgeleaf.cells import inert
 
 
 def render(result: BenchResult) -> str:
-    lines = [line for name, device in named(result).items() for line in _lines(name, device)]
+    lines = [
+        line | {"source": each.source} for name, each in named(result).items() for line in _lines(name, each)
+    ]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(column for line in lines for column in line)))
     writer.writeheader()
