@@ -39,7 +39,9 @@ def from_folders(root: Folder) -> tuple[dict[str, list[Photo]], list[Folder]]:
             splits.setdefault(split, []).extend(replace(photo, label=label) for photo in folder.all_photos())
             classes.append(folder)
     if not splits:
-        raise InputError(f"The photos in {root.name} are not in class folders. {EXPECTED}")
+        raise InputError(
+            f"The photos in {root.name} are not in class folders, and no CSV labels them. {EXPECTED}"
+        )
     return splits, classes
 
 
@@ -122,7 +124,7 @@ def _check_depth(parent: Folder) -> None:
     # Subfolders of one class alone that are numbered are its plants or days.
     named = any(not re.search(r"\d", key) for keys in divided.values() for key in keys)
     if shared or (named and len(nested) == len(filled) > 1):
-        first = next(iter(divided))
+        first = min(divided, key=lambda name: len(filled[name].all_photos()))  # not an augmented version
         below = some(list(_unwrap(filled[first], True).filled()))
         raise InputError(
             f"Cannot tell which folders are the classes: {some(list(nested))} in {parent.name} "

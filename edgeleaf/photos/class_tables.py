@@ -19,7 +19,7 @@ from edgeleaf.photos.tables import TABLE_SUFFIXES, is_label_heading, read_rows
 from edgeleaf.photos.wording import some
 from edgeleaf_runtime import InputError
 
-BITS = {"": 0, "0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
+BITS = {"": 0, "0": 0, "false": 0, "1": 1, "true": 1}
 
 
 @dataclass(frozen=True)

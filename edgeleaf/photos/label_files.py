@@ -50,9 +50,9 @@ def _from_table(text: str, is_csv: bool) -> list[str]:
     """Nothing if a file that is not called a CSV is no table either: names may hold commas."""
     if not (rows := read_rows(text)):
         return []
-    if is_csv and len(rows[0]) == 1:
+    if is_csv and len(rows[0]) == 1 and not rows[-1][0].isdecimal():
         return _from_lines("\n".join(row[0] for row in rows[_heads_names(rows[0][0]) :]))
-    if is_csv and len(rows) == 1:
+    if is_csv and len(rows) == 1 and not any(map(_heads_names, rows[0])):
         return rows[0]
     numbered = [sum(map(bool, row)) > 1 and any(map(str.isdecimal, row)) for row in rows]
     start = numbered.index(True) if any(numbered) else len(rows)

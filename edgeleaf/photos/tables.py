@@ -17,8 +17,12 @@ def read_rows(text: str) -> list[list[str]]:
         list(csv.reader(io.StringIO(text, None), delimiter=mark, skipinitialspace=True)) for mark in "\t;,"
     )
     rows = max(readings, key=lambda each: sum(len(row) > 1 for row in each))
-    columns = zip_longest(*([" ".join(cell.split()) for cell in row] for row in rows), fillvalue="")
+    columns = zip_longest(*(map(_tidy, row) for row in rows), fillvalue="")
     return [list(row) for row in zip(*filter(any, columns), strict=True) if any(row)]
+
+
+def _tidy(cell: str) -> str:
+    return re.sub(r"^(\d+)\.0+$", r"\1", " ".join(cell.split()))  # a data frame may write 3 as 3.0
 
 
 def is_label_heading(heading: str) -> bool:

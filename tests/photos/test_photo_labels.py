@@ -96,13 +96,16 @@ def test_a_csv_of_index_and_name(tmp_path, name, text):
     assert read_labels(tmp_path / name) == ("Healthy", "Rust, café", "রোগ")
 
 
-@pytest.mark.parametrize("text", ["label\na\nb", '"a"\n"b"', "a,b", "0,a\n1,b,\n"])
+@pytest.mark.parametrize("text", ["label\na\nb", '"a"\n"b"', "a,b", "0,a\n1,b,\n", "0.0,a\n1.0,b"])
 def test_a_csv_of_names(tmp_path, text):
     (tmp_path / "labels.csv").write_text(text)
     assert read_labels(tmp_path / "labels.csv") == ("a", "b")
 
 
-@pytest.mark.parametrize("text", ["a,x\nb,y", "i,en,fr\n0,a,x\n1,b,y", "i,name\n0,a\n,b", "i,name\n0,a\n2,b"])
+@pytest.mark.parametrize(
+    "text",
+    ["index\n0\n1", "index,name", "a,x\nb,y", "i,en,fr\n0,a,x\n1,b,y", "i,name\n0,a\n,b", "i,name\n0,a\n2,b"],
+)
 def test_an_unclear_csv_is_refused(tmp_path, text):
     (tmp_path / "labels.csv").write_text(text)
     with pytest.raises(InputError, match="a CSV of index and name"):

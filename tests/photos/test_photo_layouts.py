@@ -1,10 +1,14 @@
 """Sets as they are published. Each file's bytes say what it truly is."""
 
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from photo_samples import write_folder, write_zip
 
+from edgeleaf.photos import read_labels
 from edgeleaf.photos.layout import read_layout
 from edgeleaf.photos.listing import list_set
 from edgeleaf.training.crops import find_crops
@@ -210,6 +214,25 @@ def test_an_unclear_table_is_explained(read, files, message):
 def test_class_folders_outrank_a_table_about_something_else(read, pattern, text):
     text = text.format(*(pattern.replace("*", label) for label in CLASSES))
     assert list(found(read(tree(pattern) | {"meta.csv": text.encode()})).values()) == [{pattern}]
+
+
+NAMES = st.sampled_from(["a", "b", "A", "train", "test", "my_val", "day1"])
+CELLS = st.sampled_from(["", "0", "1", "0.jpg", "1.jpg", "a/0.jpg", "a", "b", "label", "train", '"'])
+
+
+@settings(derandomize=True, database=None, max_examples=150, deadline=None)
+@given(st.lists(st.lists(NAMES, max_size=3), max_size=5), st.lists(st.lists(CELLS, max_size=3), max_size=5))
+def test_any_set_is_explained_or_uses_each_photo_at_most_once(tmp_path_factory, folders, rows):
+    root = tmp_path_factory.mktemp("any")
+    files = {"/".join([*parts, f"{number}.jpg"]): b"" for parts in folders for number in range(2)}
+    table = {"x.csv": "\n".join(map(",".join, rows)).encode()}
+    with suppress(InputError):
+        assert all(read_labels(write_folder(root, table) / "x.csv"))
+    with suppress(InputError):
+        layout = read_layout(list_set(write_zip(root / "set", files | table)))
+        used = [photo.name for photos in layout.splits.values() for photo in photos]
+        assert len(set(used)) == len(used)
+        assert len(used) == len(files) or layout.notes[0].startswith(f"Left out {len(files) - len(used)} ")
 
 
 def test_each_crop_may_have_any_layout(tmp_path):
