@@ -1,10 +1,15 @@
 """Small models and photo sets, built in code."""
 
+import os
+import zipfile
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image
 
 from edgeleaf_export.graph import INPUT, Graph, Layer, affine
-from edgeleaf_runtime.manifest import Manifest, Resize
+from edgeleaf_runtime.manifest import MANIFEST, TFLITE, Manifest, Resize
+from edgeleaf_runtime.package import Package, sha256
 
 LABELS = ("blight", "healthy", "rust")
 COLOURS = {"blight": (120, 90, 60), "healthy": (60, 150, 60), "rust": (190, 110, 40)}
@@ -148,3 +153,18 @@ def write_package(folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
+
+
+def reissued(package, **changes):
+    """Change a package as if it had been exported with these fields in its manifest."""
+    manifest = replace(Package(package).manifest, **changes)
+    inner = replace(manifest, files=Package(package / TFLITE).manifest.files, checksum="")
+    with zipfile.ZipFile(package / TFLITE) as archive:
+        end = archive.infolist()[0].header_offset
+    os.truncate(package / TFLITE, end)
+    with zipfile.ZipFile(package / TFLITE, "a") as archive:
+        archive.writestr(MANIFEST, inner.to_json())
+    (package / "labels.txt").write_bytes(manifest.labels_file)
+    files = {name: sha256((package / name).read_bytes()) for name in manifest.files}
+    (package / MANIFEST).write_bytes(replace(manifest, files=files).with_checksum().to_json())
+    return package

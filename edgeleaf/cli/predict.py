@@ -33,7 +33,11 @@ def predict(
         if json:
             print_json(asdict(plant))
         else:
-            print_table(("Label", "Confidence"), [cells(plant)])
+            row = dict(zip(("Label", "Confidence"), cells(plant), strict=True))
+            row["Also seen"] = ", ".join(plant.also)
+            row["Photos left out"] = ", ".join(f"{count} {why}" for why, count in plant.left_out.items())
+            row = {heading: cell for heading, cell in row.items() if cell}
+            print_table(tuple(row), [tuple(row.values())])
         return
     answers = predict(package, photos, engine=engine, threads=threads)
     read = {path: answer for path, answer in answers.items() if not isinstance(answer, InputError)}

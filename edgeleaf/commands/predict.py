@@ -1,31 +1,34 @@
 """Classify photos and folders of photos with a package."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, overload
+from typing import IO, Any, Literal, overload
 
-from edgeleaf.commands.paths import StrPath, path_list
+from edgeleaf.commands.paths import StrPath
 from edgeleaf.photos import find_photos
 from edgeleaf.photos.listing import SUFFIXES
 from edgeleaf_runtime import Classifier, InputError, Prediction
 from edgeleaf_runtime.parallel import usable_cores
 
+Source = StrPath | IO[bytes]  # a photo, a folder of them, or an open file
+
 
 @overload
 def predict(
     package: StrPath,
-    photos: StrPath | Sequence[StrPath],
+    photos: Source | Sequence[Source],
     *,
     engine: str | None = None,
     threads: int = 1,
     together: Literal[False] = False,
-) -> dict[Path, Prediction | InputError]: ...
+) -> dict[Path | IO[bytes], Prediction | InputError]: ...
 
 
 @overload
 def predict(
     package: StrPath,
-    photos: StrPath | Sequence[StrPath],
+    photos: Source | Sequence[Source],
     *,
     engine: str | None = None,
     threads: int = 1,
@@ -35,12 +38,12 @@ def predict(
 
 def predict(
     package: StrPath,
-    photos: StrPath | Sequence[StrPath],
+    photos: Source | Sequence[Source],
     *,
     engine: str | None = None,
     threads: int = 1,
     together: bool = False,
-) -> dict[Path, Prediction | InputError] | Prediction:
+) -> dict[Path | IO[bytes], Prediction | InputError] | Prediction:
     """Each photo's answer, or why it cannot be read: one broken file does not cost a folder its answers.
 
     With `together`, one answer for them all. An unreadable photo then raises: it may be the diseased leaf.
@@ -48,13 +51,17 @@ def predict(
     if Path(package).suffix.lower() in SUFFIXES and not Path(package).is_dir():
         raise InputError(f"{package} is a photo, not an edgeleaf package. Name the package first.")
     classifier = Classifier(package, engine, min(threads, usable_cores()))  # more would only wait, or crash
-    paths = list(dict.fromkeys(path for each in path_list(photos) for path in _photos_at(each)))
+    given: Any = [photos] if isinstance(photos, str | os.PathLike) or hasattr(photos, "read") else photos
+    paths = list(dict.fromkeys(path for each in given for path in _photos_at(each)))
     if together:
         return classifier.predict_together(paths)
     return dict(zip(paths, classifier.predict_many(paths, return_errors=True), strict=True))
 
 
-def _photos_at(path: Path) -> list[Path]:
+def _photos_at(source: Source) -> Sequence[Path | IO[bytes]]:
+    if not isinstance(source, str | os.PathLike):
+        return [source]
+    path = Path(source)
     if not path.exists():
         raise InputError(f"No photo or folder at {path}. Check the path.")
     found = find_photos(path) if path.is_dir() else [path]

@@ -1,7 +1,7 @@
 """The files of a package."""
 
 import io
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_export.drawn_leaves import draw_leaves
 from edgeleaf_export.graph import Graph
 from edgeleaf_export.running import Runner, on_engine
-from edgeleaf_export.writers.metadata import labels_file, standalone_tflite
+from edgeleaf_export.writers.metadata import standalone_tflite
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import LABELS, MANIFEST, REFERENCE, Manifest
 from edgeleaf_runtime.package import sha256
@@ -27,19 +27,24 @@ MINIMUM_RUNTIMES = {
 
 
 def package_files(
-    graph: Graph, reference: Graph, manifest: Manifest, engines: Collection[str]
+    graph: Graph,
+    reference: Graph,
+    manifest: Manifest,
+    engines: Collection[str],
+    extras: Mapping[str, bytes] | None = None,
 ) -> dict[str, bytes]:
     """Path -> content, for all but the reports."""
     manifest = replace(manifest, minimum_runtimes=MINIMUM_RUNTIMES)
     first = first_engine(graph)
     models = {engine: model_files(engine, graph, manifest) for engine in dict.fromkeys([first, *engines])}
-    files = {LABELS: labels_file(manifest), SAMPLES: _samples(on_engine(first, models[first]), manifest)}
+    files = {LABELS: manifest.labels_file, SAMPLES: _samples(on_engine(first, models[first]), manifest)}
     for engine in engines:
         files |= zip(ENGINES[engine].files, models[engine], strict=True)
     for engine in dict.fromkeys([first_engine(reference), "onnxruntime"]):
         files |= zip(ENGINES[engine].reference_files, WRITERS[engine](reference, False), strict=True)
+    files |= extras or {}
     hashes = {name: sha256(content) for name, content in sorted(files.items())}
-    return files | {MANIFEST: replace(manifest, files=hashes).to_json()}
+    return files | {MANIFEST: replace(manifest, files=hashes).with_checksum().to_json()}
 
 
 def model_files(engine: str, graph: Graph, manifest: Manifest) -> list[bytes]:

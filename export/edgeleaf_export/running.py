@@ -15,7 +15,9 @@ from edgeleaf_runtime.engines import (
     import_openvino,
     onnxruntime_model,
     onnxruntime_session,
+    open_openvino,
     openvino_model,
+    probabilities_of,
 )
 from edgeleaf_runtime.parallel import WORKERS
 
@@ -81,5 +83,6 @@ def logits(graph: Graph, photos: Array) -> Array:
 
 def on_engine(engine: str, files: Sequence[bytes]) -> Runner:
     """Gives a written model's answers on its real engine, as the logarithms of its probabilities."""
-    copies = [ENGINES[engine].load(files, 1) for _ in range(WORKERS)]
+    load = open_openvino if engine == "openvino" else ENGINES[engine].open  # with no hint, as a user's would
+    copies = [probabilities_of(load(files, 1)) for _ in range(WORKERS)]
     return lambda photos: np.log(np.maximum(_spread(copies, photos), np.finfo(np.float32).tiny))

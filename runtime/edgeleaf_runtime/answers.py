@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ REASONS = (FOREIGN, DARK, BLURRED, BETWEEN)
 
 LINES = 8  # every eighth row and column is enough to judge a photo by
 BLANK = 9  # a mean squared change over four pixels up to this is only grain, or a gradient of light
-NEGATED = "(un|non|not)healthy|(?<![a-z])(un|non|not)[^a-z]+healthy"  # but not "jamun healthy"
+NEGATIONS = {"un", "non", "not", "no", "semi", "less", "partly", "partially", "almost", "nearly"}
 CONVINCING = 0.8  # a diseased leaf this sure outweighs any number of healthy ones
 
 
@@ -31,11 +31,15 @@ class Prediction:
     unsure: bool
     reason: str | None = None  # why it is unsure: one of REASONS
     familiarity: float | None = None  # 0 to 1, where the model has that output
+    # For a plant: the other classes, but for healthy ones, that a leaf is sure of; and the photos not used.
+    also: list[str] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)  # reason -> photos
 
 
 def is_healthy(label: str) -> bool:
-    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", label).lower()
-    return "healthy" in words and not re.search(NEGATED, words)
+    """Whether the label says so. One that does not may still be a healthy class, as "grape leaf" is."""
+    words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", label).lower())
+    return "healthy" in words and not NEGATIONS.intersection(words[: words.index("healthy")][-1:])
 
 
 def brightness(pixels: Pixels) -> int:
@@ -88,14 +92,17 @@ def combine(leaves: Sequence[Prediction], limits: Thresholds | None) -> Predicti
     """One answer for a plant: a mean, since a product would take its leaves for independent evidence."""
     used = [leaf for leaf in leaves if leaf.reason in (None, BETWEEN)]
     reasons = [leaf.reason for leaf in leaves]
-    fault = None if used else max((FOREIGN, DARK, BLURRED), key=reasons.count)
-    diseased = [leaf for leaf in used if not leaf.unsure and not is_healthy(leaf.label)]
-    if any(leaf.confidence >= CONVINCING for leaf in diseased):  # a sick plant has healthy leaves too
+    left_out = {fault: reasons.count(fault) for fault in (FOREIGN, DARK, BLURRED) if fault in reasons}
+    fault = max(left_out, key=reasons.count) if 2 * len(used) < len(leaves) else None
+    suspect = [leaf for leaf in used if not leaf.unsure and not is_healthy(leaf.label)]
+    if any(leaf.confidence >= CONVINCING for leaf in suspect):  # a sick plant has healthy leaves too
         used = [leaf for leaf in used if not is_healthy(leaf.label)]
     used = used or list(leaves)
     labels = list(leaves[0].probabilities)
     mean = [sum(leaf.probabilities[label] for leaf in used) / len(used) for label in labels]
-    if diseased and is_healthy(labels[mean.index(max(mean))]):
-        fault = BETWEEN
+    # The likeliest class may be a healthy one under another name, so it never outvotes these.
+    others = {leaf.label for leaf in suspect} - {labels[mean.index(max(mean))]}
     known = [leaf.familiarity for leaf in used if leaf.familiarity is not None]
-    return answer(labels, mean, sum(known) / len(known) if known else None, fault, limits)
+    familiarity = sum(known) / len(known) if known else None
+    plant = answer(labels, mean, familiarity, fault or (BETWEEN if others else None), limits)
+    return replace(plant, also=[label for label in labels if label in others], left_out=left_out)

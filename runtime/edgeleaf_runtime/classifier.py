@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Iterable, Iterator
-from queue import SimpleQueue
 from typing import overload
 
 from edgeleaf_runtime import engines
 from edgeleaf_runtime.answers import Prediction, answer, combine, fault_in
-from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.errors import EdgeleafError, InputError
 from edgeleaf_runtime.manifest import Resize, damaged
 from edgeleaf_runtime.package import Package
 from edgeleaf_runtime.parallel import in_order, usable_cores
 from edgeleaf_runtime.photo import PhotoLike, prepare
+from edgeleaf_runtime.pool import Pool
 
 
 class Classifier:
     """A package (a folder, its zip, or a lone .tflite) on an engine.
 
     With no `engine` it takes the best one installed. "reference" runs the full-precision model.
-    Threads may share one Classifier.
+    Threads may share one Classifier, and a forked process may go on using it.
     """
 
     def __init__(self, package: str | os.PathLike[str], engine: str | None = None, threads: int = 1) -> None:
@@ -34,25 +33,19 @@ class Classifier:
         self._limits = manifest.unsure
         # The thresholds hold at the package's input size, which the reference's may exceed.
         self._judged_at = Resize(manifest.input.height, manifest.input.width) if reference else None
-        self._load = engines.loader(self.package, self.engine, threads, reference)
-        # An engine serves one caller at a time, so callers that overlap each get a copy, up to one a core.
-        self._most_copies = max(1, usable_cores() // threads)
-        self._idle: SimpleQueue[engines.Model] = SimpleQueue()
-        self._idle.put(self._load())
-        self._copies = 1
-        self._borrowing = threading.Lock()
+        load = engines.loader(self.package, self.engine, threads, reference)
+        self._pool = Pool(load, max(1, usable_cores() // threads))
 
     def predict(self, photo: PhotoLike) -> Prediction:
-        """Classify a path, bytes, a Pillow image or a uint8 RGB array."""
+        """Classify a path, bytes, an open file, a Pillow image or a uint8 RGB array."""
         pixels = prepare(photo, self.input)
-        run = self._borrow()
         try:
-            outputs = run(pixels[None])
+            outputs = self._pool.run(pixels[None])
+        except EdgeleafError:
+            raise
         except Exception as error:  # the engines share no error class
             cause = f"its model does not run on a {self.input.width}x{self.input.height} photo"
             raise damaged(str(self.package.path), cause) from error
-        finally:
-            self._idle.put(run)
         (values,) = outputs[0].tolist()
         if len(values) != len(self.labels):
             raise damaged(str(self.package.path), f"{len(self.labels)} labels for {len(values)} classes")
@@ -65,7 +58,7 @@ class Classifier:
     def predict_together(self, photos: Iterable[PhotoLike]) -> Prediction:
         """One answer for several photos of one plant.
 
-        Photos that cannot be trusted are left out, and one clearly diseased leaf outweighs healthy ones.
+        Photos that cannot be trusted are left out and counted. No leaf that may be diseased is outvoted.
         """
         leaves = list(self.predict_many(photos))
         if not leaves:
@@ -87,7 +80,8 @@ class Classifier:
 
         With `return_errors`, an unreadable photo yields its error instead of ending the run.
         """
-        if isinstance(photos, (str, bytes, os.PathLike)) or not isinstance(photos, Iterable):
+        one = isinstance(photos, (str, bytes, os.PathLike)) or hasattr(photos, "read")
+        if one or not isinstance(photos, Iterable):
             raise InputError("Give a list of photos here. For one photo, call predict.")
         for found in in_order(self._answer, photos, usable_cores()):
             if isinstance(found, InputError) and not return_errors:
@@ -99,11 +93,3 @@ class Classifier:
             return self.predict(photo)
         except InputError as error:
             return error
-
-    def _borrow(self) -> engines.Model:
-        with self._borrowing:
-            if self._idle.empty() and self._copies < self._most_copies:
-                run = self._load()
-                self._copies += 1
-                return run
-            return self._idle.get()

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ from edgeleaf_runtime.manifest import ONNX, OPENVINO_BIN, OPENVINO_XML, REFERENC
 from edgeleaf_runtime.package import Package
 from edgeleaf_runtime.photo import Pixels
 from edgeleaf_runtime.quiet import quiet
+
+# For this process only, and now: LiteRT on Windows and Keras each import OpenVINO, which reports its import.
+sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]  # it then takes a silent stub
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 MAX_THREADS = 1024  # an engine crashes where the system refuses it a thread
 # Both return new arrays, and serve one caller at a time.
@@ -39,18 +44,10 @@ def import_litert() -> Any:
 
 
 def import_openvino() -> Any:
-    """OpenVINO without the telemetry that it sends on import, and with no user-wide setting changed."""
-    modules: dict[str, Any] = sys.modules
-    modules.setdefault("openvino_telemetry", None)  # OpenVINO then takes its own silent stub
-    try:
-        return importlib.import_module("openvino")
-    finally:
-        if modules.get("openvino_telemetry") is None:
-            modules.pop("openvino_telemetry", None)
+    return importlib.import_module("openvino")
 
 
 def import_onnxruntime() -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     with quiet():
         return importlib.import_module("onnxruntime")
 
@@ -91,11 +88,12 @@ def _litert(files: Sequence[bytes], threads: int) -> Model:
     return run
 
 
-def _openvino(files: Sequence[bytes], threads: int) -> Model:
+def open_openvino(files: Sequence[bytes], threads: int, **hints: str) -> Model:
     core = import_openvino().Core()
-    # Left alone, OpenVINO computes float layers in bfloat16 where the processor has it.
-    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
-    settings["ENABLE_CPU_PINNING"] = False  # or every one-thread model lands on the same core
+    if threads > 1:  # or its workers outlive the model, and crash a forked child at exit
+        core.set_property({"FORCE_TBB_TERMINATE": True})
+    # Pinned, every one-thread model would land on the same core.
+    settings = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False, **hints}
     return openvino_model(core.compile_model(core.read_model(*files), "CPU", settings))
 
 
@@ -145,6 +143,9 @@ class Engine:
     def installed(self) -> bool:
         return any(_installed(module) for module in self.modules)
 
+
+# The reference, and model.xml from edgeleaf 0.1, do not ask for float32 themselves.
+_openvino = partial(open_openvino, INFERENCE_PRECISION_HINT="f32")
 
 # In order of preference.
 ENGINES = {

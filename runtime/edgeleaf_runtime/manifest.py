@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from edgeleaf_runtime.errors import InputError
@@ -13,7 +14,10 @@ MAX_SIDE = 4096
 # All but the last two are Pillow's, which antialias. "linear" is bilinear as OpenCV and TensorFlow do it.
 FILTERS = ("bilinear", "bicubic", "lanczos", "box", "nearest", "linear")
 FITS = ("squash", "crop")  # the whole photo, whatever its aspect ratio, or its centre
-OPTIONAL = {"unsure": None, "temperature": 1.0}  # keys that a manifest may lack, and what that means
+# Keys that a manifest may lack, and what that means.
+OPTIONAL = {"unsure": None, "temperature": 1.0, "checksum": ""}
+# The keys that decide an answer. model.tflite has its own copy of them, so they may not be edited.
+FIXED = ("labels", "input", "reference_input", "precision", "unsure", "temperature")
 
 MANIFEST = "manifest.json"
 LABELS = "labels.txt"
@@ -79,16 +83,24 @@ class Manifest:
     provenance: dict[str, Any] = field(default_factory=dict)
     unsure: Thresholds | None = None  # without them, only a low confidence is unsure
     temperature: float = 1.0  # what the logits were divided by, inside the model, to calibrate them
+    checksum: str = ""  # of the FIXED keys
 
     @property
     def format_version(self) -> int:
         return max(self.input.format_version, self.reference_input.format_version)
+
+    @property
+    def labels_file(self) -> bytes:
+        return "".join(f"{label}\n" for label in self.labels).encode()
 
     def to_json(self) -> bytes:
         sizes = {"input": self.input.to_dict(), "reference_input": self.reference_input.to_dict()}
         raw = {**asdict(self), **sizes, "format_version": self.format_version}
         raw = {key: value for key, value in raw.items() if key not in OPTIONAL or value != OPTIONAL[key]}
         return json.dumps(raw, indent=2, ensure_ascii=False).encode()
+
+    def with_checksum(self) -> Manifest:
+        return replace(self, checksum=_checksum(json.loads(self.to_json())))
 
     @classmethod
     def from_json(cls, data: bytes, source: str) -> Manifest:
@@ -111,10 +123,29 @@ class Manifest:
             known["temperature"] = float(known["temperature"])
             if known["unsure"] is not None:
                 known["unsure"] = Thresholds.from_dict(known["unsure"])
+            if raw["checksum"] not in ("", _checksum(raw)):
+                raise edited(source, MANIFEST)
             return cls(**known)
         except (ValueError, TypeError, KeyError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise damaged(source, f"{MANIFEST} cannot be read ({cause})") from error
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _checksum(raw: dict[str, Any]) -> str:
+    """The same however the JSON is laid out, and whether a number is written 1 or 1.0."""
+    values = json.loads(json.dumps([{**OPTIONAL, **raw}[key] for key in FIXED]), parse_int=float)
+    return sha256(json.dumps(values, sort_keys=True).encode())
+
+
+def edited(source: str, name: str) -> InputError:
+    return InputError(
+        f"{name} in {source} was changed after the export, so the package's files would answer differently. "
+        "Undo the change, or export it again. Apply other labels or thresholds in your own code."
+    )
 
 
 def damaged(source: str, cause: str) -> InputError:

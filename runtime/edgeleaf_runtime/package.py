@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import os
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from edgeleaf_runtime.errors import InputError
-from edgeleaf_runtime.manifest import MANIFEST, TFLITE, Manifest, damaged
+from edgeleaf_runtime.manifest import FIXED, LABELS, MANIFEST, TFLITE, Manifest, damaged, edited
+from edgeleaf_runtime.manifest import sha256 as sha256
 
 MAX_FILE_BYTES = 2**31  # flatbuffers and protobuf both stop here
 # A file cannot hold its own hash, so the manifest inside model.tflite hashes the bytes before its zip.
 FLATBUFFER = "flatbuffer"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
-
-
-def sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 class Package:
@@ -31,6 +28,8 @@ class Package:
             raise InputError(f"No package at {self.path}. Check the path, or make one with edgeleaf export.")
         try:
             self.manifest = self._open()
+            if not self.lone:
+                self._check_unedited()
         except _ZIP_ERRORS as error:
             raise damaged(str(self.path), "it is cut short or is not an edgeleaf package") from error
 
@@ -75,14 +74,35 @@ class Package:
             )
         return Manifest.from_json(self._read_unchecked(MANIFEST), str(self.path))
 
+    def _check_unedited(self) -> None:
+        """Against the other copies of what the manifest says: one from edgeleaf 0.1 has no checksum."""
+        manifest, labels = self.manifest, self.manifest.labels_file
+        if LABELS in manifest.files and manifest.files[LABELS] != sha256(labels):
+            raise edited(str(self.path), MANIFEST)
+        if self.has(LABELS) and self._read_unchecked(LABELS).splitlines() != labels.splitlines():
+            raise edited(str(self.path), LABELS)
+        inner = manifest
+        if self.has(TFLITE):
+            model = self.path / TFLITE if self.path.is_dir() else None  # of which only the end is read
+            # A damaged model is refused when it is loaded, and does not stop the other engines.
+            with suppress(*_ZIP_ERRORS, KeyError, OSError):
+                file = model or io.BytesIO(self._read_unchecked(TFLITE))
+                with zipfile.ZipFile(file) as archive:
+                    inner = self._manifest_in(archive)
+        if any(getattr(inner, key) != getattr(manifest, key) for key in FIXED):
+            raise edited(str(self.path), MANIFEST)
+
+    def _manifest_in(self, model: zipfile.ZipFile) -> Manifest:
+        self._check_size(MANIFEST, model.getinfo(MANIFEST).file_size)
+        return Manifest.from_json(model.read(MANIFEST), str(self.path))
+
     def _open_tflite(self) -> Manifest:
         self._check_size(TFLITE, self.path.stat().st_size)
         self._model = self.path.read_bytes()
         with zipfile.ZipFile(io.BytesIO(self._model)) as archive:
             if MANIFEST not in archive.namelist():
                 raise InputError(f"{self.path} was not written by edgeleaf export: it holds no manifest.")
-            self._check_size(MANIFEST, archive.getinfo(MANIFEST).file_size)
-            manifest = Manifest.from_json(archive.read(MANIFEST), str(self.path))
+            manifest = self._manifest_in(archive)
             end = min(member.header_offset for member in archive.infolist())
         if sha256(self._model[:end]) != manifest.files.get(FLATBUFFER):
             raise damaged(str(self.path), "the model does not match its hash")

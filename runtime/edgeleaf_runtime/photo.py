@@ -6,8 +6,9 @@ import importlib
 import io
 import os
 import struct
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, Union
+from typing import IO, BinaryIO, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.resizing import ALIASED, fitted
 
 Pixels = NDArray[np.uint8]
-PhotoLike = Union[str, "os.PathLike[str]", bytes, Image.Image, Pixels]
+PhotoLike = Union[str, "os.PathLike[str]", bytes, IO[bytes], Image.Image, Pixels]
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 MAX_MEGAPIXELS = 300
@@ -40,14 +41,19 @@ def prepare(photo: PhotoLike, size: Resize, name: str | None = None) -> Pixels:
 def decode(photo: PhotoLike, size: Resize, name: str | None = None) -> Image.Image:
     if isinstance(photo, np.ndarray):
         return Image.fromarray(_checked(photo))
-    if not isinstance(photo, (str, os.PathLike, bytes, Image.Image)):
-        raise InputError(f"A photo is a path, bytes, a Pillow image or an array, not {type(photo).__name__}.")
-    name = name or (os.fspath(photo) if isinstance(photo, (str, os.PathLike)) else "the photo")
+    if isinstance(photo, io.TextIOBase):
+        raise InputError('The photo was opened as text. Open it in binary mode, with "rb".')
+    if not isinstance(photo, (str, os.PathLike, bytes, Image.Image)) and not hasattr(photo, "read"):
+        raise InputError(
+            f"A photo is a path, bytes, an open file, a Pillow image or an array, not {type(photo).__name__}."
+        )
+    path = photo if isinstance(photo, (str, os.PathLike)) else getattr(photo, "name", None)
+    name = name or (os.fspath(path) if isinstance(path, (str, os.PathLike)) else "the photo")
     try:
         if isinstance(photo, Image.Image):
             photo.load()
             return photo
-        with io.BytesIO(photo) if isinstance(photo, bytes) else _file(Path(photo)) as file:
+        with _file(photo) as file:
             image = _open(file, name)
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
@@ -74,7 +80,14 @@ def decode(photo: PhotoLike, size: Resize, name: str | None = None) -> Image.Ima
         raise InputError(f"Cannot read {name}: {cause}. Replace or remove it.") from error
 
 
-def _file(path: Path) -> BinaryIO:
+def _file(photo: str | os.PathLike[str] | bytes | IO[bytes]) -> BinaryIO:
+    if isinstance(photo, bytes):
+        return io.BytesIO(photo)
+    if not isinstance(photo, (str, os.PathLike)):
+        with suppress(AttributeError, OSError):  # a stream cannot go back
+            photo.seek(0)
+        return io.BytesIO(photo.read())
+    path = Path(photo)
     # Each small read or seek of a real file hands the GIL to another thread, which is slow to give it back.
     if path.stat().st_size > READ_WHOLE_BYTES:
         return path.open("rb")

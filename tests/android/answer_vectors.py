@@ -37,6 +37,7 @@ def line(model, photos, answer):
         answer.reason,
         answer.confidence,
         answer.familiarity,
+        "|".join([*answer.also, *(f"{count} {why}" for why, count in answer.left_out.items()), ""]) or "|",
     )
     return "\t".join(map(str, cells)) + "\n"
 
@@ -80,6 +81,9 @@ def _models():
             input=Resize(SIDE, SIDE),
             unsure=Thresholds(),
             labels=("Un-healthy", "Jamun___HEALTHY", "not healthy"),
+        ),
+        "unnamed.tflite": colour_model(
+            input=Resize(SIDE, SIDE), unsure=Thresholds(), labels=("semi healthy", "grape leaf", "healthyish")
         ),
         "no-thresholds.tflite": colour_model(branch),
     }

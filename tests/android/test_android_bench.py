@@ -17,9 +17,10 @@ from edgeleaf.benching.request import Request
 from edgeleaf.benching.staging import Samples, stage
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.errors import EdgeleafError
-from edgeleaf_runtime.manifest import MANIFEST, TFLITE, Resize
+from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.measuring.job import Protocol
-from edgeleaf_runtime.package import Package, sha256
+from edgeleaf_runtime.package import Package
+from tiny import reissued
 
 
 @pytest.fixture
@@ -51,15 +52,8 @@ def plug_in(tmp_path, monkeypatch):
 def package(tiny_package, tmp_path):
     """Its reference resizes in a way of its own."""
     folder = shutil.copytree(tiny_package, tmp_path / "package")
-    manifest = Package(folder).manifest
-    own = Resize(manifest.input.height, manifest.input.width, "nearest", "crop", 0.5)
-    model = vectors.with_manifest(
-        (folder / TFLITE).read_bytes(), reference_input=own.to_dict(), format_version=2
-    )
-    (folder / TFLITE).write_bytes(model)
-    files = manifest.files | {TFLITE: sha256(model)}
-    (folder / MANIFEST).write_bytes(replace(manifest, reference_input=own, files=files).to_json())
-    return folder
+    size = Package(folder).manifest.input
+    return reissued(folder, reference_input=Resize(size.height, size.width, "nearest", "crop", 0.5))
 
 
 def test_a_phone_gives_the_desktops_answers(plug_in, desktop, package, tmp_path):

@@ -11,7 +11,7 @@ from PIL import Image, ImageCms
 
 from edgeleaf_export.graph import INPUT, Graph, Layer, affine
 from edgeleaf_export.writers.metadata import standalone_tflite
-from edgeleaf_runtime.manifest import FILTERS, FITS, FORMAT_VERSION, MANIFEST, Manifest, Resize
+from edgeleaf_runtime.manifest import FILTERS, FITS, FORMAT_VERSION, MANIFEST, Manifest, Resize, Thresholds
 from edgeleaf_runtime.photo import prepare
 
 SHAPES = {
@@ -70,10 +70,24 @@ def write_packages(folder):
     }
     for name, data in files.items():
         (folder / name).write_bytes(data)
-    for name, members in {"other.zip": ["p/", "p/reference/"], "damaged-two.zip": ["a/", "b/"]}.items():
+    with zipfile.ZipFile(io.BytesIO(other)) as archive:
+        manifest = json.loads(archive.read(MANIFEST))
+    whole = {
+        "p/model.tflite": other,
+        "p/reference/model.tflite": other,
+        "p/labels.txt": "Rot\r\nSound\r\nMould",
+    }
+    zips = {
+        "other.zip": whole | {f"p/{MANIFEST}": json.dumps(manifest | {"files": {}}, sort_keys=True)},
+        "edited-manifest.zip": whole
+        | {f"p/{MANIFEST}": json.dumps(manifest | {"unsure": vars(Thresholds())})},
+        "edited-labels.zip": whole | {"p/labels.txt": "Sound\nRot\nMould\n"},
+        "damaged-two.zip": {"a/model.tflite": other, "b/model.tflite": other},
+    }
+    for name, members in zips.items():
         with zipfile.ZipFile(folder / name, "w", zipfile.ZIP_DEFLATED) as archive:
-            for member in members:
-                archive.writestr(f"{member}model.tflite", other)
+            for member, content in members.items():
+                archive.writestr(member, content)
 
 
 def write_photos(folder):

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
@@ -19,6 +22,7 @@ from edgeleaf_runtime.engines import ENGINES, import_openvino, litert_interprete
 from tiny import Builder, dense_net, mobile_net, pixels
 
 PHOTOS = pixels(12)
+HINT = "INFERENCE_PRECISION_HINT"
 
 
 def int8(graph, keep_float=lambda graph: ()):
@@ -94,6 +98,28 @@ def test_openvino_gets_a_swish_whole():
     compiled = core.compile_model(core.read_model(*write_openvino(graph)), "CPU")
     kinds = {op.get_rt_info()["layerType"].astype(str) for op in compiled.get_runtime_model().get_ops()}
     assert not kinds & {"Subgraph", "Eltwise"}
+
+
+@pytest.mark.parametrize("network", [dense_net, mobile_net])
+def test_openvino_with_no_hint_computes_in_float32(network):
+    core = import_openvino().Core()
+    for graph, half in (network(), False), (network(), True), (int8(network()), False):
+        xml, weights = write_openvino(graph, half)
+        assert xml.count(b"dynamic:f16,bf16") == xml.count(b"<layer ")  # all that some processors can show
+        model = core.read_model(xml, weights)
+        plain, exact = (core.compile_model(model, "CPU", each) for each in ({}, {HINT: "f32"}))
+        np.testing.assert_allclose(plain(PHOTOS[:1])[0], exact(PHOTOS[:1])[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("precision", [int8, read_raw_input])
+def test_openvino_and_opencv_read_the_tflite_file(precision, tmp_path):
+    path = tmp_path / "model.tflite"
+    path.write_bytes(write_tflite(precision(dense_net())))
+    expected = ENGINES["litert"].load([path.read_bytes()], 1)(PHOTOS[:1])
+    compiled = import_openvino().Core().compile_model(path, "CPU", {HINT: "f32"})
+    np.testing.assert_allclose(compiled(PHOTOS[:1])[0][0], expected, atol=0.03)
+    program = "import cv2, sys; cv2.dnn.readNetFromTFLite(sys.argv[1])"  # apart, since it can crash
+    assert subprocess.run([sys.executable, "-c", program, path]).returncode == 0
 
 
 def test_a_stored_graph_writes_the_same_file():

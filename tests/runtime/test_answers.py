@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -52,7 +54,8 @@ def test_familiarity_decides_for_a_sharp_bright_photo():
         ([leaf(HEALTHY)] * 9 + [leaf(RUST)], "rust", None),
         ([leaf(HEALTHY)] * 9 + [leaf([0, 0.3, 0.7])], "healthy", BETWEEN),
         ([leaf(HEALTHY)] * 2 + [leaf([0, 0.45, 0.55])], "healthy", None),
-        ([leaf(HEALTHY), leaf(RUST, FOREIGN), leaf(RUST, DARK)], "healthy", None),
+        ([leaf(HEALTHY)] * 2 + [leaf(RUST, FOREIGN), leaf(RUST, DARK)], "healthy", None),
+        ([leaf(HEALTHY)] + [leaf(RUST, BLURRED)] * 9, "healthy", BLURRED),
         ([leaf(RUST), leaf(BLIGHT)], "blight", BETWEEN),
         ([leaf(RUST, DARK), leaf(RUST, BLURRED), leaf(RUST, BLURRED)], "rust", BLURRED),
     ],
@@ -70,7 +73,34 @@ def test_combining_ignores_order_and_leaves_one_photo_alone(seed, kinds):
     plant, backwards = combine(leaves, LIMITS), combine(leaves[::-1], LIMITS)
     assert (plant.label, plant.reason) == (backwards.label, backwards.reason)
     assert sum(plant.probabilities.values()) == pytest.approx(1)
-    assert combine(leaves[:1], LIMITS) == leaves[0]
+    assert replace(combine(leaves[:1], LIMITS), left_out={}) == leaves[0]
+    assert sum(plant.left_out.values()) == sum(map(bool, kinds))
+    sure = {each.label for each in leaves if not each.unsure} - {"healthy"}
+    assert sure <= {plant.label, *plant.also}
+    assert plant.unsure or sure <= {plant.label}
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("grape leaf", "black rot"),
+        ("sain", "mildiou"),
+        ("健康", "锈病"),
+        ("grape leaf", "black rot", "Tomato___healthy"),
+        ("Sano", "Roya", "Healthy"),
+        ("Healthy", "semi-healthy"),
+        ("Apple healthy", "healthyish", "Corn healthy"),
+        ("rust", "blight", "healthy"),
+    ],
+)
+@pytest.mark.parametrize("confidence", [0.65, 0.99])
+def test_many_leaves_of_the_first_class_never_hide_one_of_the_second(labels, confidence):
+    many, one = (
+        answer(labels, [first, 1 - first, 0][: len(labels)], None, None, LIMITS)
+        for first in (0.99, 1 - confidence)
+    )
+    plant = combine([many] * 9 + [one], LIMITS)
+    assert plant.label == labels[1] or (plant.unsure and plant.also == [labels[1]])
 
 
 def test_which_labels_say_healthy():

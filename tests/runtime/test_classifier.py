@@ -1,3 +1,4 @@
+import io
 import itertools
 import json
 import os
@@ -15,11 +16,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import edgeleaf
 from edgeleaf_runtime import Classifier, EdgeleafError, InputError
 from edgeleaf_runtime.engines import ENGINES, load
-from edgeleaf_runtime.manifest import OPTIONAL
+from edgeleaf_runtime.manifest import OPTIONAL, Resize
 from edgeleaf_runtime.package import sha256
 from edgeleaf_runtime.parallel import AHEAD, in_order
+from tiny import leaf, reissued
 
 
 @pytest.fixture(scope="module")
@@ -76,13 +79,29 @@ def test_a_zip_and_a_lone_tflite_answer_like_the_folder(tiny_package, samples, t
 
 
 def test_a_package_without_thresholds_is_unsure_only_of_low_confidence(copy):
-    path = copy / "manifest.json"
+    path = reissued(copy, unsure=None, temperature=1.0) / "manifest.json"
     older = {key: value for key, value in json.loads(path.read_text()).items() if key not in OPTIONAL}
     path.write_text(json.dumps(older))
     classifier = Classifier(copy)
     black = classifier.predict(np.zeros((9, 9, 3), np.uint8))
     assert black.reason == ("between classes" if black.confidence < 0.5 else None)
     assert json.loads(classifier.package.manifest.to_json()) == older
+
+
+def test_an_open_file_is_a_photo_and_stays_open(tiny_package, tmp_path):
+    classifier, path, written = Classifier(tiny_package), tmp_path / "leaf.png", io.BytesIO()
+    for target in (path, written):
+        leaf("rust", 0).save(target, "PNG")
+    expected = classifier.predict(path)
+    with path.open("rb") as file, subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as pipe:
+        assert list(classifier.predict_many([file, written, pipe.stdout])) == [expected] * 3
+        assert edgeleaf.predict(tiny_package, file) == {file: expected}
+        with pytest.raises(InputError, match="list of photos"):
+            classifier.predict_together(file)
+    with pytest.raises(InputError, match=r"leaf\.png.*closed file"):
+        classifier.predict(file)
+    with path.open() as text, pytest.raises(InputError, match="binary mode"):
+        classifier.predict(text)
 
 
 def test_the_best_engine_is_one_whose_file_is_there(copy):
@@ -133,8 +152,8 @@ def test_in_order_keeps_the_order_and_reads_only_a_few_ahead(workers, wanted):
         (lambda p: edit_manifest(p, unsure={"dark_below": 3}), "damaged.*foreign_below"),
         (lambda p: edit_manifest(p, unsure=[]), "damaged"),
         (lambda p: edit_manifest(p, temperature="warm"), "damaged"),
-        (lambda p: edit_manifest(p, labels=["only"]), "1 labels for"),
-        (lambda p: edit_manifest(p, input={"height": 7, "width": 9}), "damaged"),
+        (lambda p: reissued(p, labels=("only",)), "1 labels for"),
+        (lambda p: reissued(p, input=Resize(7, 9)), "damaged"),
     ],
 )
 def test_a_bad_package_is_explained(copy, samples, damage, message):
@@ -185,7 +204,8 @@ def test_bad_options_are_explained(tiny_package):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_nothing_heavy_is_imported_and_nothing_is_left_at_home(tiny_package, tmp_path, engine):
-    script = "import sys, edgeleaf_runtime as r; r.Classifier(*sys.argv[1:]); print(*sys.modules)"
+    script = "import sys, edgeleaf_runtime as r; r.Classifier(*sys.argv[1:])\n"
+    script += "print(*filter(sys.modules.get, sys.modules))"
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
     modules = subprocess.check_output(
         [sys.executable, "-c", script, tiny_package, engine], env=environment, text=True

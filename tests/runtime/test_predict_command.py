@@ -25,7 +25,6 @@ def photos(tmp_path):
     (folder / "deeper").mkdir(parents=True)
     Image.new("RGB", (50, 40), "green").save(folder / "[bold]a.png")
     Image.new("RGB", (50, 40), "brown").save(folder / "deeper/b.JPG")
-    (folder / "notes.txt").touch()
     return folder
 
 
@@ -34,6 +33,13 @@ def test_a_folder_gives_a_table_and_no_noise(tiny_package, photos):
     assert (done.returncode, done.stderr) == (0, "")
     (line,) = [line for line in done.stdout.splitlines() if "[bold]a.png" in line]
     assert Classifier(tiny_package).predict(photos / "[bold]a.png").label in line
+
+
+def test_a_file_that_is_skipped_is_named(tiny_package, photos):
+    (photos / "notes.txt").touch()
+    shutil.copy(photos / "deeper/b.JPG", photos / "no-extension")
+    done = predict(tiny_package, photos, "--json")
+    assert (len(json.loads(done.stdout)), "notes.txt" in done.stderr) == (3, True)
 
 
 def test_the_function_takes_one_path_or_several(tiny_package, photos):
@@ -58,7 +64,11 @@ def test_together_gives_one_answer_in_which_a_diseased_leaf_counts(tiny_package,
     assert "unsure: too dark" in predict(tiny_package, tmp_path / "black.png", "--together").stdout
     plant = json.loads(predict(tiny_package, tmp_path, "--together", "--json").stdout)
     assert (plant["label"], plant["unsure"], plant["reason"]) == ("rust", False, None)
+    assert (plant["also"], plant["left_out"]) == ([], {"too dark": 1})
     assert vars(edgeleaf.predict(tiny_package, tmp_path, together=True)) == plant
+    leaf("blight", 2004).save(tmp_path / "4.png")
+    table = predict(tiny_package, tmp_path, "--together").stdout
+    assert all(word in table for word in ("rust", "blight", "unsure", "1 too dark"))
     (tmp_path / "broken.jpg").touch()
     with pytest.raises(InputError, match=r"broken\.jpg"):
         edgeleaf.predict(tiny_package, tmp_path, together=True)

@@ -59,7 +59,8 @@ class Flatbuffer:
         self, shape: Any, dtype: Any, scale: Any = None, zero_point: int = 0, axis: int = 0, name: str = ""
     ) -> int:
         kind = getattr(schema.TensorType, np.dtype(dtype).name.upper())
-        tensor = schema.TensorT(shape=[int(size) for size in shape], type=kind, name=name or None)
+        name = name or f"{len(self.tensors):x}"  # OpenVINO and OpenCV tell tensors apart by name
+        tensor = schema.TensorT(shape=[int(size) for size in shape], type=kind, name=name)
         if scale is not None:
             scales = np.atleast_1d(scale).astype(np.float32)
             points = np.full(len(scales), zero_point, np.int64)

@@ -17,16 +17,12 @@ RGB = 1
 TENSOR_AXIS_LABELS = 2
 
 
-def labels_file(manifest: Manifest) -> bytes:
-    return "".join(f"{label}\n" for label in manifest.labels).encode()
-
-
 def standalone_tflite(graph: Graph, manifest: Manifest) -> bytes:
     model = write_tflite(graph, manifest.precision == "float16", _metadata(graph, manifest))
-    inner = replace(manifest, files={FLATBUFFER: sha256(model)})
+    inner = replace(manifest, files={FLATBUFFER: sha256(model)}, checksum="")
     file = io.BytesIO(model)
     with zipfile.ZipFile(file, "a") as archive:  # stored, not deflated, as the readers demand
-        archive.writestr(zipfile.ZipInfo(LABELS), labels_file(manifest))
+        archive.writestr(zipfile.ZipInfo(LABELS), manifest.labels_file)
         archive.writestr(zipfile.ZipInfo(MANIFEST), inner.to_json())
     return file.getvalue()
 

@@ -2,7 +2,9 @@
 
 import tempfile
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 from onnx import TensorProto
@@ -63,6 +65,8 @@ def write_openvino(graph: Graph, half: bool = False) -> tuple[bytes, bytes]:
     """model.xml and model.bin."""
     openvino = import_openvino()
     model = openvino.Core().read_model(_Writer(graph, half).classifier())
+    if not any(layer.int8 for layer in graph.layers):  # a layer fused on loading would lose its precision
+        import_module("openvino._offline_transformations").apply_moc_transformations(model, cf=False)
     with tempfile.TemporaryDirectory() as folder:
         xml = Path(folder) / "model.xml"
         try:
@@ -72,4 +76,18 @@ def write_openvino(graph: Graph, half: bool = False) -> tuple[bytes, bytes]:
                 f"OpenVINO could not write to {xml.parents[1]}, so that disk is probably full. "
                 "Free some space, or set TMPDIR to another folder."
             ) from error
-        return xml.read_bytes(), xml.with_suffix(".bin").read_bytes()
+        return _in_float32(xml.read_bytes()), xml.with_suffix(".bin").read_bytes()
+
+
+def _in_float32(xml: bytes) -> bytes:
+    """Left alone, OpenVINO computes in 16 bits where it can. A file can forbid that only layer by layer."""
+    net = ElementTree.fromstring(xml)
+    for layer in net.iterfind("layers/layer"):
+        mark = _child(_child(layer, "rt_info"), "attribute", name="DisablePrecisionConversion", version="0")
+        mark.set("value", "dynamic:f16,bf16")
+    return bytes(ElementTree.tostring(net))
+
+
+def _child(parent: ElementTree.Element, tag: str, **keys: str) -> ElementTree.Element:
+    found = parent.find(tag + "".join(f"[@{key}='{value}']" for key, value in keys.items()))
+    return ElementTree.SubElement(parent, tag, keys) if found is None else found

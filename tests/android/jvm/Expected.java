@@ -21,6 +21,7 @@ final class Expected {
     final String reason;
     final double confidence;
     final Double familiarity;
+    final String notes;
     final Prediction ours;
 
     private Expected(String line, Prediction ours) {
@@ -30,11 +31,18 @@ final class Expected {
         reason = cells[3];
         confidence = Double.parseDouble(cells[4]);
         familiarity = cells[5].equals("None") ? null : Double.valueOf(cells[5]);
+        notes = cells[6];
         this.ours = ours;
     }
 
     String ourReason() {
         return ours.unsure ? ours.reason.text : "None";
+    }
+
+    String ourNotes() {
+        List<String> notes = new ArrayList<>(ours.also);
+        ours.leftOut.forEach((why, count) -> notes.add(count + " " + why.text));
+        return String.join("|", notes) + "|";
     }
 
     static List<Expected> read(Path file) throws IOException {

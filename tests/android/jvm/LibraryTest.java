@@ -92,6 +92,7 @@ public class LibraryTest {
     public void leavesAndPlantsGetPythonsAnswerAndReason() throws Exception {
         for (Expected python : Expected.read(Vectors.file("answers.tsv").toPath())) {
             assertEquals(python.line, python.reason, python.ourReason());
+            assertEquals(python.line, python.notes, python.ourNotes());
             assertEquals(python.line, python.label, python.ours.label);
             assertEquals(python.line, python.confidence, python.ours.confidence, 1e-4);
             if (python.familiarity == null) {

@@ -61,7 +61,8 @@ public class ScreenTest {
             assertNull(user.text(R.id.percent));
             user.screenshot("unsure-" + name);
         }
-        assertEquals("This plant, 1 leaf: not sure, add a leaf", user.text(R.id.plant));
+        assertEquals("This plant, 4 leaves: not sure, add a leaf\n1 left out: not a leaf that this model knows\n"
+                + "1 left out: too dark\n1 left out: too blurred", user.text(R.id.plant));
         user.pick(R.id.pick, "answer-red-good.png");
         assertEquals(Vectors.RED, user.text(R.id.label));
         assertNull(user.text(R.id.advice));
@@ -75,6 +76,16 @@ public class ScreenTest {
         assertEquals("This plant, 3 leaves: " + Vectors.RED + ", 91%", user.text(R.id.plant));
         user.tap(R.id.new_plant);
         assertNull(user.text(R.id.plant));
+    }
+
+    @Test
+    public void noLeafIsOutvotedByAClassThatMayBeHealthy() throws Exception {
+        user.pick(R.id.import_model, "other.tflite");
+        for (String leaf : List.of("green.png", "green.png", "green.png", "green.png", "red.png")) {
+            user.pick(R.id.pick, leaf);
+        }
+        assertEquals("This plant, 5 leaves: not sure, add a leaf\nIts leaves show: Sound, Rot", user.text(R.id.plant));
+        user.screenshot("two-classes");
     }
 
     @Test
@@ -114,6 +125,10 @@ public class ScreenTest {
             user.pick(R.id.pick, "red.png");
             assertEquals("Rot", user.text(R.id.headline));
             assertNull(user.text(R.id.message));
+        }
+        for (String name : List.of("edited-manifest.zip", "edited-labels.zip")) {
+            user.pick(R.id.import_model, name);
+            assertEquals(name, user.string(R.string.damaged_package), user.text(R.id.message));
         }
         user.pick(R.id.import_model, "damaged-bit.tflite");
         user.screenshot("damaged");

@@ -23,12 +23,14 @@
     <string name="time">%1$.1f ms</string>
     <string name="plant_answer">%1$s, %2$.0f%%</string>
     <string name="plant_unsure">not sure, add a leaf</string>
+    <string name="plant_seen">Its leaves show: %1$s</string>
+    <string name="plant_left_out">%1$d left out: %2$s</string>
     <plurals name="plant">
         <item quantity="one">This plant, %1$d leaf: %2$s</item>
         <item quantity="other">This plant, %1$d leaves: %2$s</item>
     </plurals>
 
-    <string name="damaged_package">That package is damaged, or is not an edgeleaf package. Pick its model.tflite or its zip again. The model has not changed.</string>
+    <string name="damaged_package">That package is damaged or edited, or is not an edgeleaf package. Pick its model.tflite or its zip again. The model has not changed.</string>
     <string name="newer_package">That package is newer than this app. Update the app. The model has not changed.</string>
     <string name="unsupported_package">That model takes hand-made features that only the Python runtime computes, so it cannot run on a phone. Pick another package. The model has not changed.</string>
     <string name="import_failed">That file could not be copied. Check that the phone has free space. The model has not changed.</string>

@@ -1,11 +1,13 @@
 package org.edgeleaf.demo;
 
 import android.app.Activity;
+import android.text.TextUtils;
 import android.view.View;
 import android.view.ViewGroup;
 import android.widget.ImageView;
 import android.widget.ProgressBar;
 import android.widget.TextView;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import org.edgeleaf.core.Prediction;
@@ -91,7 +93,16 @@ final class Panel {
         String answer = plant.unsure
                 ? activity.getString(R.string.plant_unsure)
                 : activity.getString(R.string.plant_answer, plant.label, 100 * plant.confidence);
-        return activity.getResources().getQuantityString(R.plurals.plant, leaves.size(), leaves.size(), answer);
+        String text = activity.getResources().getQuantityString(R.plurals.plant, leaves.size(), leaves.size(), answer);
+        if (!plant.also.isEmpty()) {
+            List<String> seen = new ArrayList<>(plant.also);
+            seen.add(0, plant.label);
+            text += "\n" + activity.getString(R.string.plant_seen, TextUtils.join(", ", seen));
+        }
+        for (Reason reason : plant.leftOut.keySet()) {
+            text += "\n" + activity.getString(R.string.plant_left_out, plant.leftOut.get(reason), reason.text);
+        }
+        return text;
     }
 
     private void write(int id, String text) {

@@ -163,9 +163,7 @@ final class Scanner implements LiveCamera.Listener {
         screen.live = false;
         screen.answer = classifier.classify(picture);
         screen.photo = Thumbnail.of(picture);
-        if (screen.answer.usable()) {
-            screen.leaves.add(screen.answer);
-        }
+        screen.leaves.add(screen.answer);
     }
 
     private void stopLive() {

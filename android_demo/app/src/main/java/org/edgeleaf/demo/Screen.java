@@ -14,7 +14,7 @@ final class Screen {
     boolean live;
     Bitmap photo;
     Prediction answer;
-    /** The leaves of this plant whose photos had no fault. */
+    /** The answers for this plant's photos. */
     List<Prediction> leaves = new ArrayList<>();
     /** A string resource, or 0. */
     int message;

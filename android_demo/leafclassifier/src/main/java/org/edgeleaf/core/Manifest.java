@@ -2,8 +2,11 @@ package org.edgeleaf.core;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
@@ -12,6 +15,7 @@ import org.json.JSONObject;
 public final class Manifest {
     private static final int FORMAT_VERSION = 2;
     private static final int MAX_SIDE = 4096;
+    private static final String[] FIXED = {"labels", "input", "reference_input", "precision", "unsure", "temperature"};
 
     public final String name;
     public final List<String> labels;
@@ -22,6 +26,7 @@ public final class Manifest {
     final String flatbufferHash;
     /** Null if the package has none: only a low confidence is then unsure. */
     final Thresholds unsure;
+    private final Object fixed;
 
     private Manifest(JSONObject json) throws JSONException, LeafException {
         name = json.getString("name");
@@ -32,6 +37,7 @@ public final class Manifest {
         licence = json.getString("licence");
         flatbufferHash = json.getJSONObject("files").getString("flatbuffer");
         unsure = json.isNull("unsure") ? null : new Thresholds(json.getJSONObject("unsure"));
+        fixed = comparable(new JSONObject(json, FIXED));
     }
 
     static Manifest parse(String text) throws LeafException {
@@ -47,6 +53,27 @@ public final class Manifest {
         } catch (JSONException error) {
             throw LeafException.damaged("manifest.json cannot be read (" + error.getMessage() + ")", error);
         }
+    }
+
+    /** Whether another manifest.json has the same values for the keys that decide an answer. */
+    boolean agreesWith(String text) {
+        try {
+            return fixed.equals(comparable(new JSONObject(new JSONObject(text), FIXED)));
+        } catch (JSONException error) {
+            return false;
+        }
+    }
+
+    private static Object comparable(Object value) throws JSONException {
+        if (!(value instanceof JSONObject)) {
+            return value instanceof Number ? (Object) ((Number) value).doubleValue() : value.toString();
+        }
+        Map<String, Object> members = new TreeMap<>();
+        for (Iterator<String> keys = ((JSONObject) value).keys(); keys.hasNext(); ) {
+            String key = keys.next();
+            members.put(key, comparable(((JSONObject) value).get(key)));
+        }
+        return members;
     }
 
     private static List<String> labels(JSONArray json) throws JSONException {

@@ -5,8 +5,10 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.zip.ZipEntry;
@@ -44,8 +46,24 @@ public final class PackageImport {
                 throw LeafException.damaged("the zip must hold one model.tflite of up to 2 GB", null);
             }
             Files.copy(zip.getInputStream(found.get(0)), model.toPath(), REPLACE_EXISTING);
+            Manifest inner = ModelFile.open(model).manifest;
+            String manifest = textBeside(zip, found.get(0), "manifest.json");
+            String labels = textBeside(zip, found.get(0), "labels.txt");
+            if (manifest != null && !inner.agreesWith(manifest)
+                    || labels != null && !inner.labels.equals(Arrays.asList(labels.split("\r?\n")))) {
+                throw LeafException.damaged("manifest.json or labels.txt was changed after the export", null);
+            }
         } catch (ZipException | IllegalArgumentException error) {
             throw LeafException.damaged("it is cut short or is not an edgeleaf package", error);
+        }
+    }
+
+    private static String textBeside(ZipFile zip, ZipEntry model, String name) throws IOException {
+        ZipEntry entry = zip.getEntry(model.getName().replaceFirst("model.tflite$", name));
+        try {
+            return entry == null ? null : new String(Streams.readAll(zip.getInputStream(entry)), StandardCharsets.UTF_8);
+        } catch (OutOfMemoryError error) {
+            throw LeafException.damaged(name + " is too large", error);
         }
     }
 }

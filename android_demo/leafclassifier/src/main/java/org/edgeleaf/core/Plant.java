@@ -1,15 +1,17 @@
 package org.edgeleaf.core;
 
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Pattern;
+import java.util.Map;
 
 /** Several leaves as one answer: a mean, since a product would take them for independent evidence. */
 final class Plant {
     private static final double CONVINCING = 0.8; // a diseased leaf this sure outweighs any number of healthy ones
-    private static final Pattern NEGATED = Pattern.compile("(un|non|not)healthy|(?<![a-z])(un|non|not)[^a-z]+healthy");
+    private static final List<String> NEGATIONS =
+            Arrays.asList("un", "non", "not", "no", "semi", "less", "partly", "partially", "almost", "nearly");
 
     private Plant() {}
 
@@ -18,7 +20,9 @@ final class Plant {
             throw new IllegalArgumentException("combine was given no leaves. Give at least one.");
         }
         List<String> labels = new ArrayList<>(leaves.get(0).probabilities.keySet());
-        boolean diseased = false;
+        List<String> suspect = new ArrayList<>();
+        Map<Reason, Integer> leftOut = new EnumMap<>(Reason.class);
+        int usable = 0;
         boolean convincing = false;
         double milliseconds = 0;
         for (Prediction leaf : leaves) {
@@ -26,8 +30,13 @@ final class Plant {
                 throw new IllegalArgumentException("The leaves have different labels. Combine one model's answers.");
             }
             if (!leaf.unsure && !isHealthy(leaf.label)) {
-                diseased = true;
+                suspect.add(leaf.label);
                 convincing |= leaf.confidence >= CONVINCING;
+            }
+            if (leaf.usable()) {
+                usable++;
+            } else {
+                leftOut.put(leaf.reason, leftOut.containsKey(leaf.reason) ? leftOut.get(leaf.reason) + 1 : 1);
             }
             milliseconds += leaf.milliseconds;
         }
@@ -37,28 +46,29 @@ final class Plant {
                 used.add(leaf);
             }
         }
-        Reason fault = used.isEmpty() ? commonestReason(leaves) : null;
         used = used.isEmpty() ? leaves : used;
         double[] mean = probabilities(used, labels);
-        if (diseased && isHealthy(labels.get(Prediction.likeliest(mean)))) {
-            fault = Reason.BETWEEN;
-        }
-        return new Prediction(labels, mean, familiarity(used), fault, leaves.get(0).betweenBelow, milliseconds);
+        // The likeliest class may be a healthy one under another name, so it never outvotes these.
+        List<String> also = new ArrayList<>(labels);
+        also.remove(Prediction.likeliest(mean));
+        also.retainAll(suspect);
+        Reason fault = 2 * usable < leaves.size() ? commonest(leftOut) : also.isEmpty() ? null : Reason.BETWEEN;
+        return new Prediction(
+                labels, mean, familiarity(used), fault, leaves.get(0).betweenBelow, milliseconds, also, leftOut);
     }
 
+    /** Whether the label says so. One that does not may still be a healthy class, as "grape leaf" is. */
     private static boolean isHealthy(String label) {
-        String words = label.replaceAll("(?<=[a-z])(?=[A-Z])", " ").toLowerCase(Locale.ROOT);
-        return words.contains("healthy") && !NEGATED.matcher(words).find();
+        String spaced = label.replaceAll("(?<=[a-z])(?=[A-Z])", " ").toLowerCase(Locale.ROOT);
+        List<String> words = Arrays.asList(spaced.split("[^a-z]+"));
+        int at = words.indexOf("healthy");
+        return at == 0 || at > 0 && !NEGATIONS.contains(words.get(at - 1));
     }
 
-    private static Reason commonestReason(List<Prediction> leaves) {
-        List<Reason> reasons = new ArrayList<>();
-        for (Prediction leaf : leaves) {
-            reasons.add(leaf.reason);
-        }
-        Reason commonest = Reason.FOREIGN;
-        for (Reason each : Reason.values()) {
-            if (Collections.frequency(reasons, each) > Collections.frequency(reasons, commonest)) {
+    private static Reason commonest(Map<Reason, Integer> counts) {
+        Reason commonest = null;
+        for (Reason each : counts.keySet()) {
+            if (commonest == null || counts.get(each) > counts.get(commonest)) {
                 commonest = each;
             }
         }

@@ -20,6 +20,10 @@ public final class Prediction {
     public final Float familiarity;
     /** The time that resizing and inference took. */
     public final double milliseconds;
+    /** For a plant: the other classes, but for healthy ones, that a leaf is sure of. */
+    public final List<String> also;
+    /** For a plant: how many photos were not used, for each reason. */
+    public final Map<Reason, Integer> leftOut;
     final double betweenBelow;
 
     /** An answer that only a low confidence makes unsure. */
@@ -27,8 +31,14 @@ public final class Prediction {
         this(labels, widened(values), null, null, Thresholds.BETWEEN_BELOW, milliseconds);
     }
 
-    Prediction(List<String> labels, double[] values, Float familiarity, Reason fault, double betweenBelow,
+    private Prediction(List<String> labels, double[] values, Float familiarity, Reason fault, double betweenBelow,
             double milliseconds) {
+        this(labels, values, familiarity, fault, betweenBelow, milliseconds, Collections.<String>emptyList(),
+                Collections.<Reason, Integer>emptyMap());
+    }
+
+    Prediction(List<String> labels, double[] values, Float familiarity, Reason fault, double betweenBelow,
+            double milliseconds, List<String> also, Map<Reason, Integer> leftOut) {
         Map<String, Float> byLabel = new LinkedHashMap<>();
         for (int i = 0; i < values.length; i++) {
             byLabel.put(labels.get(i), (float) values[i]);
@@ -42,6 +52,8 @@ public final class Prediction {
         this.familiarity = familiarity;
         this.betweenBelow = betweenBelow;
         this.milliseconds = milliseconds;
+        this.also = Collections.unmodifiableList(also);
+        this.leftOut = Collections.unmodifiableMap(leftOut);
     }
 
     /** The answer for the model's input {@code rgb} and its outputs, by the manifest's thresholds. */
@@ -69,7 +81,7 @@ public final class Prediction {
         return labels.subList(0, Math.min(count, labels.size()));
     }
 
-    /** One answer for a plant. Unusable photos are left out, and a clearly diseased leaf outweighs healthy ones. */
+    /** One answer for a plant. Unusable photos are left out and counted. No leaf that may be diseased is outvoted. */
     public static Prediction combine(List<Prediction> leaves) {
         return Plant.combine(leaves);
     }
