@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgeleaf.photos import Photo, PhotoSet, match_labels, open_photos
-from edgeleaf.photos.marks import may_have_learnt_from, spread
+from edgeleaf.photos.marks import Learnt, full_provenance, is_training_set, spread
+from edgeleaf.photos.unseen import field_photos, not_learnt
 from edgeleaf.photos.wording import count, some
+from edgeleaf.privacy import public_name
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Manifest
+from edgeleaf_runtime.package import Package
 
 
 @dataclass(frozen=True)
@@ -17,38 +20,44 @@ class ScoringPhotos:
     truth: list[int]
     description: str | None
     field_photos: int = 0  # how many of them, at the end, are a second set
+    source: PhotoSet | None = None  # the set that the first are from
 
 
 NO_PHOTOS = ScoringPhotos([], [], None)
 
 
-def choose_photos(data: str | os.PathLike[str], manifest: Manifest, most: int | None) -> ScoringPhotos:
-    found = open_photos(data, split=False)
-    labels = _labels(found, data, manifest)
-    if not found.train and may_have_learnt_from(found.test, Path(data), manifest.provenance):
+def choose_photos(data: str | os.PathLike[str], package: Package, most: int | None) -> ScoringPhotos:
+    found, provenance = open_photos(data, split=False), full_provenance(package)
+    labels = _labels(found, data, package.manifest)
+    if not found.train and is_training_set(found.test, Path(data), provenance):
         found = open_photos(data)
-    if not found.test:
+    new, notes = not_learnt(found, found.test, "test", Learnt.of([provenance]))
+    if not new:
         raise InputError(
-            f"{data} has too few photos for a test split. Put photos to score in a folder test/."
+            f"{data} has too few photos for a test split, once copies and those that the model learnt from "
+            "are left out. Put new photos to score in a folder test/."
         )
-    photos = spread(found.test, most or len(found.test))
-    description = f"{count(len(photos), 'photo')} from {'the test split of ' if found.train else ''}{data}"
-    return ScoringPhotos(photos, [labels[photo.label] for photo in photos], description)
+    photos = spread(new, most or len(new))
+    split = "the test split of " if found.train else ""
+    description = _described(f"{count(len(photos), 'photo')} from {split}{public_name(data)}", notes)
+    return ScoringPhotos(photos, [labels[photo.label] for photo in photos], description, source=found)
 
 
 def with_field(
-    first: ScoringPhotos, data: str | os.PathLike[str], manifest: Manifest, most: int | None
+    first: ScoringPhotos, data: str | os.PathLike[str], package: Package, most: int | None
 ) -> ScoringPhotos:
-    """Adds a second set, whole: the model has learnt from none of it."""
     found = open_photos(data, split=False, one_class=True)
-    labels = _labels(found, data, manifest)
-    every = sorted([*found.train, *found.val, *found.test], key=lambda photo: photo.label)
-    photos = spread(every, most or len(every))
-    description = " and ".join(
-        filter(None, [first.description, f"{count(len(photos), 'field photo')} from {data}"])
-    )
+    labels = _labels(found, data, package.manifest)
+    new, notes = field_photos(found, first.source, full_provenance(package))
+    photos = spread(sorted(new, key=lambda photo: photo.label), most or len(new))
+    second = _described(f"{count(len(photos), 'field photo')} from {public_name(data)}", notes)
+    description = " and ".join(filter(None, [first.description, second]))
     truth = [labels[photo.label] for photo in photos]
     return ScoringPhotos(first.photos + photos, first.truth + truth, description, len(photos))
+
+
+def _described(what: str, notes: list[str]) -> str:
+    return f"{what} ({' '.join(notes)})" if notes else what
 
 
 def _labels(found: PhotoSet, data: str | os.PathLike[str], manifest: Manifest) -> dict[str, int]:

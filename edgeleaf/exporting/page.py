@@ -1,5 +1,6 @@
 """report.html: one file that needs no other."""
 
+from dataclasses import astuple
 from functools import partial
 
 from matplotlib.axes import Axes
@@ -70,8 +71,14 @@ def _outcome(candidate: Profile, report: Report) -> str:
 
 
 def _field(report: Report) -> Table:
-    rows = [[kind, str(drop)] for kind, drop in report.engines[0].gate.field.items()]
-    return ["Validation photos under", f"Estimated drop (limit {report.max_drop + FIELD_ALLOWANCE:g})"], rows
+    gate, limit = report.engines[0].gate, report.max_drop + FIELD_ALLOWANCE
+    rows = [
+        [kind, *(f"{share:.1f}%" for share in astuple(each)[1:]), str(gate.field[kind]), str(each.photos)]
+        for kind, each in gate.conditions.items()
+    ]
+    accuracies = ["Package accuracy", "Reference accuracy", "Package, unaltered", "Reference, unaltered"]
+    drop = f"Estimated drop from the reference (limit {limit:g})"
+    return ["Validation photos under", *accuracies, drop, "Photos"], rows
 
 
 def _classes(report: Report) -> Table:

@@ -1,6 +1,5 @@
 """One export, from a checked request to the files of its package."""
 
-import hashlib
 import json
 import logging
 import math
@@ -13,7 +12,6 @@ from importlib.metadata import version
 
 from threadpoolctl import threadpool_limits
 
-from edgeleaf.cache import cache_folder, remember
 from edgeleaf.exporting.page import report_page
 from edgeleaf.exporting.reporting import make_report
 from edgeleaf.exporting.samples import samples_of
@@ -24,9 +22,11 @@ from edgeleaf.models.catalogue import Backbone, backbone_named
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card
 from edgeleaf.photos import PhotoSet
-from edgeleaf.photos.marks import MARKS, photo_marks
+from edgeleaf.photos.marks import MARKS, MARKS_FILE, SAMPLE, Learnt, photo_marks, spread
+from edgeleaf.photos.unseen import field_photos, not_learnt
 from edgeleaf.photos.wording import some
 from edgeleaf.training.loop import fit
+from edgeleaf_export.cache import cache_folder, cache_key, remember
 from edgeleaf_export.candidates import WRITERS, first_engine
 from edgeleaf_export.compiler import Compiled, check_stored, compile_model
 from edgeleaf_export.costs import Costs
@@ -86,8 +86,10 @@ def build(request: Request) -> Built:
     costs = Costs(request.probe_times)
     source = open_source(request.model, photos, request.labels, request.stated, notes)
     card, reference = source.card, source.graph
-    evidence = gather(source, photos, options.max_drop)
-    field = _field_samples(request.field, card.labels) if request.field else []
+    field = _field_samples(request.field, photos, card, notes) if request.field else []
+    marks = photo_marks(photos)
+    learnt = Learnt.of([card.provenance], marks)
+    evidence = gather(source, photos and _held_out(photos, learnt, notes), options.max_drop)
 
     stored = builtin.builtin_pruned() if photos is None and options.prune == "auto" else None
     if stored:
@@ -107,9 +109,9 @@ def build(request: Request) -> Built:
     provenance = {
         "edgeleaf": version("edgeleaf"),
         "inside": _inside(card, student, compiled, reference),
-        "source": card.provenance,
+        "source": {key: value for key, value in card.provenance.items() if key != MARKS},
         "source_digest": request.source_digest,
-        MARKS: sorted({*card.provenance.get(MARKS, ()), *photo_marks(photos)}),
+        MARKS: sorted({*spread(card.provenance.get(MARKS, ()), SAMPLE), *spread(marks, SAMPLE)}),
         **asdict(options),
     }
     manifest = Manifest(
@@ -123,7 +125,8 @@ def build(request: Request) -> Built:
         unsure=trust.thresholds,
         temperature=trust.temperature,
     )
-    files = package_files(graph, reference, manifest, compiled.chosen.answers)
+    listed = {MARKS_FILE: "\n".join(sorted(learnt.marks)).encode()} if learnt.marks else {}
+    files = package_files(graph, reference, manifest, compiled.chosen.answers, listed)
     report = make_report(compiled, graph, evidence, field, reference, manifest, files, notes)
     if options.max_mb and report.mb > options.max_mb:
         raise BudgetError(f"The model came to {report.mb:.3f} MB, over the limit. Ask for a lower --max-mb.")
@@ -144,9 +147,24 @@ def gather(source: Source, photos: PhotoSet | None, budget: float) -> Evidence:
     )
 
 
-def _field_samples(field: PhotoSet, labels: tuple[str, ...]) -> list[Sample]:
-    """The whole set: the model has learnt from none of it."""
-    return samples_of([*field.train, *field.val, *field.test], field.classes, labels)
+def _held_out(photos: PhotoSet, learnt: Learnt, notes: list[str]) -> PhotoSet:
+    """The set without the validation and test photos that the model learnt from."""
+    val, val_notes = not_learnt(photos, photos.val, "val", learnt)
+    test, test_notes = not_learnt(photos, photos.test, "test", learnt)
+    if photos.val and not val:
+        raise InputError(
+            f"No validation photo is left to judge the model on: it learnt from all {len(photos.val):,}. "
+            "Give --data a set that also has photos that are new to it, such as its whole original set."
+        )
+    notes += val_notes + test_notes
+    return replace(photos, val=tuple(val), test=tuple(test))
+
+
+def _field_samples(field: PhotoSet, photos: PhotoSet | None, card: Card, notes: list[str]) -> list[Sample]:
+    samples_of((), field.classes, card.labels)  # refuses other classes before copies are sought
+    new, left_out = field_photos(field, photos, card.provenance)
+    notes += left_out
+    return samples_of(new, field.classes, card.labels)
 
 
 def _fit(graph: Graph, evidence: Evidence, request: Request, notes: list[str]) -> Fit:
@@ -187,7 +205,7 @@ def _compile(evidence: Evidence, request: Request, costs: Costs, notes: list[str
 
     student = student_graph(request.student, len(evidence.labels)) if request.student else None
     photos = fingerprint([View(sample) for sample in (*splits.train, *splits.val)])
-    job = (version("edgeleaf"), evidence.fingerprint, photos, options, request.student, request.probe_times)
+    job = (evidence.fingerprint, photos, options, request.student, request.probe_times)
     # BLAS's idle threads would spin on the cores that Keras needs.
     with _checkpoints(repr(job)) as checkpoint, threadpool_limits(1, "blas"):
         compiled = compile_model(evidence, options, Tools(fit, costs, checkpoint), student)
@@ -199,7 +217,7 @@ def _compile(evidence: Evidence, request: Request, costs: Costs, notes: list[str
 @contextmanager
 def _checkpoints(job: str) -> Iterator[Remember]:
     """They outlast an interruption, and go once the search has an answer, even a missed budget."""
-    folder = cache_folder("searches") / hashlib.sha256(job.encode()).hexdigest()
+    folder = cache_folder("searches") / cache_key(job)
     if folder.exists():
         log.info("Resuming the search where it stopped")
     try:

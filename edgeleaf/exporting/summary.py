@@ -87,6 +87,14 @@ def remarks(report: Report) -> list[str]:
             f"The {report.max_drop:g}-point budget is {report.verdict}. "
             f"Estimated drop on validation photos: {worst.gate.drop}."
         )
+    if conditions := report.engines[0].gate.conditions:
+        kind = max(conditions, key=lambda at: conditions[at].unaltered_accuracy - conditions[at].accuracy)
+        hardest = conditions[kind]
+        lines.append(
+            f"The hardest field condition is {kind}: the package scores {_percent(hardest.accuracy)} and the "
+            f"reference {_percent(hardest.reference_accuracy)}, where the package scores "
+            f"{_percent(hardest.unaltered_accuracy)} on the same {hardest.photos:,} photos unaltered."
+        )
     if worst.test:
         lines.append(
             f"Accuracy: {report.recorded or 'counted on the test split'} ({worst.test.photos:,} photos)."

@@ -34,11 +34,11 @@ def find_leaks(splits: Mapping[str, Sequence[Photo]], found: Survey) -> Iterator
             yield Leak(seen, held_out, copies, bursts)
 
 
-def leak_notes(splits: Mapping[str, Sequence[Photo]], found: Survey) -> list[str]:
-    notes = []
+def leak_notes(splits: Mapping[str, Sequence[Photo]], found: Survey) -> Iterator[tuple[str, str]]:
+    """Each note, and an example that names files. `splits` are already without true copies."""
     for leak in find_leaks(splits, found):
         kinds = {
-            "a copy or a shot of the same leaf": leak.copies,
+            "what looks like a shot of the same leaf": leak.copies,
             "a similar shot taken seconds apart": leak.bursts,
         }
         counts = " and ".join(
@@ -47,17 +47,17 @@ def leak_notes(splits: Mapping[str, Sequence[Photo]], found: Survey) -> list[str
             if pairs
         )
         photo, twin = next(iter((leak.copies | leak.bursts).items()))
-        notes.append(
+        yield (
             f"Leak: of {count(len(splits[leak.held_out]), f'{leak.held_out} photo')}, {counts} in "
-            f"{leak.seen}, so {leak.held_out} scores may be too high. "
-            f"For example, {photo.name} and {twin.name}."
+            f"{leak.seen}, so {leak.held_out} scores may be too high.",
+            f"Alike in {leak.held_out} and {leak.seen}, for example: {photo.name} and {twin.name}.",
         )
-    return notes
 
 
-def conflict_notes(found: Survey) -> list[str]:
+def conflict_notes(found: Survey) -> Iterator[tuple[str, str]]:
     pairs = [(a, b) for a, b in found.copies if a.label != b.label]
-    return [
-        f"Found {count(len(pairs), 'photo')} filed under two classes. For example, {a.name} and {b.name}."
-        for a, b in pairs[:1]
-    ]
+    for a, b in pairs[:1]:
+        yield (
+            f"Found {count(len(pairs), 'photo')} filed under two classes.",
+            f"Under two classes, for example: {a.name} and {b.name}.",
+        )

@@ -3,13 +3,14 @@
 import logging
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from edgeleaf.photos.layout import UNSPLIT, read_layout
 from edgeleaf.photos.leaks import conflict_notes, leak_notes
 from edgeleaf.photos.listing import list_set
 from edgeleaf.photos.photo import Photo
+from edgeleaf.photos.same import Copies, counted_once, left_out_notes, same_pictures
 from edgeleaf.photos.splitting import deal, group
 from edgeleaf.photos.survey import Survey, survey
 from edgeleaf.photos.wording import count, some
@@ -29,6 +30,7 @@ class PhotoSet:
     test: tuple[Photo, ...]
     notes: tuple[str, ...] = ()  # counts and class names only, since they go into reports that are passed on
     details: tuple[str, ...] = ()  # the sentences that name files, for the terminal
+    copies: Copies = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def splits(self) -> dict[str, tuple[Photo, ...]]:
@@ -37,7 +39,8 @@ class PhotoSet:
 
 @dataclass(frozen=True)
 class Checked:
-    photos: PhotoSet
+    photos: PhotoSet  # every readable photo
+    counted: PhotoSet  # val and test hold one photo of each group of copies, and no leaked one
     found: Survey
     given: tuple[str, ...]  # the splits that the set has folders for
 
@@ -46,14 +49,21 @@ def open_photos(path: str | os.PathLike[str], *, split: bool = True, one_class: 
     """Open a folder or zip of class folders, and make the splits that it lacks.
 
     With `split=False`, a set that has no split folders comes back whole in `test`. `one_class` lets a set of
-    a single class through, for a model that is already trained.
+    a single class through, for a model that is already trained. `val` and `test` hold one photo of each group
+    of copies, and none that has a copy in an earlier split.
     """
     path = Path(path).expanduser()
-    photos = check_photos(path, split=split, one_class=one_class).photos
+    checked = check_photos(path, split=split, one_class=one_class)
+    photos = checked.counted
     for note in photos.notes + photos.details:
         if (path, note) not in _logged:
             _logged.add((path, note))
             log.warning("%s", note)
+    if split and checked.photos.val and not photos.val:
+        raise InputError(
+            f"No validation photo of {path} is left: each is a copy of a training photo. "
+            "Put new photos in its validation folder, or remove that folder and one is made."
+        )
     return photos
 
 
@@ -67,20 +77,30 @@ def check_photos(path: Path, *, split: bool = True, one_class: bool = False) -> 
         splits = {"test": splits["val"]}
         notes.append("The set has only validation photos, so they serve as the test split.")
 
-    everything = [photo for photos in splits.values() for photo in photos]
+    everything = [photo for name in ("train", "val", "test") for photo in splits.get(name, ())]
     _check_size(everything)
-    # Only copies that cross splits matter, but a photo that is still to be dealt may go to any.
-    undealt = splits.get("train", []) if len(splits) < 3 else []
-    found = survey([[photo] for photo in undealt] + [each for each in splits.values() if each is not undealt])
+    # Copies inside train do no harm, unless its photos are still to be dealt.
+    settled = splits["train"] if len(splits) == 3 else []
+    found = survey([settled, *([photo] for photo in everything[len(settled) :])])
     splits = {name: [photo for photo in photos if photo in found.digests] for name, photos in splits.items()}
     _check_readable(layout.classes, splits.get("train", list(found.digests)), everything, found)
-    notes += _unreadable_notes(found)
+    if found.problems:
+        notes.append(f"Skipped {count(len(found.problems), 'unreadable photo')}.")
+    details = [*layout.details, *_unreadable_details(found)]
     if "train" in splits and (missing := [name for name in ("val", "test") if not splits.get(name)]):
         notes += _make_splits(splits, missing, layout.classes, found)
-    notes += leak_notes(splits, found) + conflict_notes(found)
     train, val, test = (tuple(splits.get(name, ())) for name in ("train", "val", "test"))
+    copies = same_pictures(found)
+    for name, seen, where in ("val", train, "train"), ("test", train + val, "train or val"):
+        photos = splits.get(name, [])
+        splits[name], leaked = counted_once(photos, seen, copies)
+        notes += left_out_notes(name, len(photos), len(splits[name]), leaked, f"with a copy in {where}")
+    for note, example in (*leak_notes(splits, found), *conflict_notes(found)):
+        notes.append(note)
+        details.append(example)
+    whole = PhotoSet(layout.classes, train, val, test, tuple(notes), tuple(details), copies)
     given = tuple(name for name in layout.splits if name != UNSPLIT)
-    return Checked(PhotoSet(layout.classes, train, val, test, tuple(notes)), found, given)
+    return Checked(whole, replace(whole, val=tuple(splits["val"]), test=tuple(splits["test"])), found, given)
 
 
 def _check_size(photos: list[Photo]) -> None:
@@ -97,12 +117,11 @@ def _check_readable(
         raise InputError(f"The class {label} has no readable photos. {found.problems[first]}")
 
 
-def _unreadable_notes(found: Survey) -> list[str]:
-    if not (problems := list(found.problems.values())):
-        return []
+def _unreadable_details(found: Survey) -> list[str]:
     rest = [photo.name for photo in found.problems][MAX_LISTED:]
-    notes = [f"Skipped {count(len(problems), 'unreadable photo')}.", *problems[:MAX_LISTED]]
-    return notes + ([f"Also unreadable: {some(rest, 200)}."] if rest else [])
+    return list(found.problems.values())[:MAX_LISTED] + (
+        [f"Also unreadable: {some(rest, 200)}."] if rest else []
+    )
 
 
 def _make_splits(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from edgeleaf.photos.groups import Groups
 from edgeleaf.photos.photo import Photo
+from edgeleaf.photos.same import same_pictures
 from edgeleaf.photos.survey import Survey
 
 SHARE = 0.15  # of each class, for each split that is made
@@ -16,10 +17,14 @@ def group(photos: Sequence[Photo], found: Survey) -> list[list[Photo]]:
     places = {photo: at for at, photo in enumerate(photos)}
     sizes = Counter(photo.label for photo in photos)
     # Likeness chains, and a steady photographer never pauses. A third of a class leaves one for each split.
-    most_copies = {label: size // 3 for label, size in sizes.items()}
+    most_alike = {label: size // 3 for label, size in sizes.items()}
     most_shots = {label: min(size // 3, max(8, size // 20), MAX_BURST) for label, size in sizes.items()}
     groups = Groups(len(photos))
-    for links, most in (found.copies, most_copies), (found.bursts, most_shots):
+    firsts: dict[Photo, int] = {}
+    for photo, copies in same_pictures(found).items():  # however many they are
+        if photo in places:
+            groups.join(firsts.setdefault(copies[0], places[photo]), places[photo])
+    for links, most in (found.copies, most_alike), (found.bursts, most_shots):
         for a, b in links:
             if a in places and b in places:
                 groups.join(places[a], places[b], most[a.label])

@@ -10,6 +10,7 @@ The first is the prior and the second the evidence. So a faithful model is judge
 that was retrained, and differs more, on what the labels say.
 """
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,6 +56,17 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Condition:
+    """Counted accuracies under one degradation, and on the same photos without it, in percent."""
+
+    photos: int
+    accuracy: float
+    reference_accuracy: float
+    unaltered_accuracy: float
+    unaltered_reference_accuracy: float
+
+
+@dataclass(frozen=True)
 class Judgement:
     verdict: str
     cause: str  # why it failed, or why it is not safe to choose
@@ -63,7 +75,8 @@ class Judgement:
     changed: float  # percent of clean answers
     divergence: float  # mean total variation from the reference's probabilities, in percent
     classes: dict[str, Estimate]
-    field: dict[str, Estimate]
+    conditions: dict[str, Condition] = dataclasses.field(default_factory=dict, kw_only=True)
+    field: dict[str, Estimate]  # the drop under each condition
 
 
 def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, tried: int = 1) -> Judgement:
@@ -124,7 +137,20 @@ def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, t
     proven = labelled and not doubt and drop.bound(float(ndtri(1 - 0.05 / tried))) <= budget
     verdict = FAILED if failure else MET if proven else LIKELY_MET
     rates = (100 * float(values[clean].mean()) for values in (changed, divergence))
-    return Judgement(verdict, doubt, not doubt, drop, next(rates), next(rates), classes, field)
+    conditions = {kind: _condition(trial, answers, kind) for kind in field}
+    return Judgement(
+        verdict, doubt, not doubt, drop, next(rates), next(rates), classes, field, conditions=conditions
+    )
+
+
+def _condition(trial: Trial, answers: Array, kind: str) -> Condition:
+    altered = np.flatnonzero(trial.kind == kind)
+    photos, firsts = np.unique(trial.photo, return_index=True)  # a photo's first view is the unaltered one
+    unaltered = firsts[np.searchsorted(photos, trial.photo[altered])]
+    right = answers == trial.truth, trial.reference.argmax(1) == trial.truth
+    return Condition(
+        len(altered), *(100 * float(each[at].mean()) for at in (altered, unaltered) for each in right)
+    )
 
 
 def _expected_best(count: int) -> float:

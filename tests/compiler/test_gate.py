@@ -103,3 +103,13 @@ def test_the_paired_interval_covers_the_true_drop():
         assert drop.points == pytest.approx(100 * ((outcome == 1).mean() - (outcome == 2).mean()))
         covered += drop.low <= 2 <= drop.high
     assert covered >= 0.94 * 400
+
+
+def test_a_condition_that_fools_both_models_shows_in_the_accuracy_though_nothing_drops():
+    truth = np.arange(20) % 2
+    logits = 6 * np.eye(2)[np.concatenate([truth, 1 - truth[:4], truth[4:10]])]
+    photo, kind = np.arange(30) % 20, np.array([CLEAN] * 20 + ["blur"] * 10)
+    found = judge(Trial(logits, truth[photo], photo, kind), logits, ("a", "b"), 1.0)
+    blur = found.conditions["blur"]
+    assert (blur.photos, blur.accuracy, blur.reference_accuracy, blur.unaltered_accuracy) == (10, 60, 60, 100)
+    assert found.field["blur"].points == 0

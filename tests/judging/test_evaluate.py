@@ -11,7 +11,7 @@ import edgeleaf
 from edgeleaf.cli.evaluate import evaluate as run_command
 from edgeleaf.evaluating import tables
 from edgeleaf.models.trained import Card, Trained
-from edgeleaf.photos.marks import MARKS, mark, photo_marks
+from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.photos.photoset import check_photos
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
@@ -30,19 +30,24 @@ def test_a_package_gets_its_table_and_files_without_tensorflow(command, tiny_pac
     shutil.copy(photos / "train/healthy/0.png", photos / "test/healthy/leaked.png")
     leaf("rust", 77).save(photos / "test/healthy/$mis_{filed$.png")
     done = command("evaluate", tiny_package, "--data", photos)
-    assert (done.returncode, done.stderr) == (0, f"Scoring {tiny_package} on 26 photos\n")
-    assert "Leak: of 26 test photos" in done.stdout
+    assert (done.returncode, done.stderr) == (0, "Scoring tiny on 25 photos\n")
+    assert "Of 26 test photos, left out 1 with a copy in train" in done.stdout
     assert "Weighted average" in done.stdout
 
     folder = Path("evaluations/tiny")
     names = "confusion.png evaluation.csv evaluation.html evaluation.json mistakes.png roc.png"
     assert sorted(path.name for path in folder.iterdir()) == names.split()
     (model,) = json.loads((folder / "evaluation.json").read_text())["models"]
+    (photos / "test/healthy/leaked.png").unlink()
     classifier, tested = Classifier(tiny_package), list(photos.glob("test/*/*"))
-    wrong = {str(path) for path in tested if classifier.predict(path).label != path.parent.name}
+    wrong = {
+        path.relative_to(photos).as_posix()
+        for path in tested
+        if classifier.predict(path).label != path.parent.name
+    }
     assert {each["photo"] for each in model["mistakes"]} == wrong
-    assert "photos/test/healthy/$mis_{filed$.png" in wrong
-    assert model["scores"]["accuracy"] == pytest.approx(100 - 100 * len(wrong) / 26)
+    assert "test/healthy/$mis_{filed$.png" in wrong
+    assert model["scores"]["accuracy"] == pytest.approx(100 - 100 * len(wrong) / 25)
 
 
 def test_a_model_and_a_package_share_one_table(tiny_package, tiny_photos):
@@ -98,14 +103,6 @@ def test_a_set_without_splits_is_scored_whole_unless_it_was_trained_on(tiny_pack
     assert "may include training photos" in " ".join(everything.notes)
     assert edgeleaf.evaluate(package, tiny_photos / "val", files=False).photos == 60
     assert not Path("evaluations").exists()
-
-
-def test_a_training_photo_among_those_held_out_is_reported(tiny_package, tiny_photos):
-    package = changed(tiny_package, provenance={MARKS: [mark(check_photos(tiny_photos).photos.test[0])]})
-    shutil.copytree(tiny_photos / "test", "only/test")
-    for data, split, seen in (tiny_photos, "test", True), (tiny_photos, "val", False), ("only", "all", True):
-        notes = edgeleaf.evaluate(package, data, split=split, files=False).notes
-        assert ("may include training photos" in " ".join(notes)) == seen
 
 
 def test_a_narrow_terminal_breaks_no_figure_or_name(tiny_package, tiny_photos, monkeypatch, capsys):

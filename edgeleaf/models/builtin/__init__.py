@@ -9,6 +9,7 @@ import numpy as np
 from edgeleaf.models.catalogue import MODELS, with_head
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card, Trained
+from edgeleaf.photos.marks import MARKS
 from edgeleaf_export.drawn_leaves import draw_leaves
 from edgeleaf_export.graph import Graph
 from edgeleaf_export.passes.simplify import simplify
@@ -23,12 +24,14 @@ from edgeleaf_runtime.photo import prepare
 FOLDER = Path(__file__).parent
 CARD, HEAD = FOLDER / "card.json", FOLDER / "head.npz"
 PRUNED, RECORD = FOLDER / "pruned.npz", FOLDER / "pruned.json"
+LEARNT = FOLDER / "photo_marks.txt"  # of every training photo, where the card has a sample
 FITS = FOLDER / "fits"  # familiarity and calibration, pruned and unpruned
 PROBES = 32
 
 
 def builtin_card() -> Card:
-    return Card.from_json(CARD.read_bytes(), CARD)
+    card = Card.from_json(CARD.read_bytes(), CARD)
+    return replace(card, provenance=card.provenance | {MARKS: LEARNT.read_text().split()})
 
 
 def builtin_model() -> Trained:

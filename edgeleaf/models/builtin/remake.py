@@ -18,6 +18,7 @@ from edgeleaf.exporting.stated import Stated
 from edgeleaf.models import builtin
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.photos import PhotoSet, open_photos
+from edgeleaf.photos.marks import MARKS, SAMPLE, spread
 from edgeleaf.training.head import train_head
 from edgeleaf_export.graph import Graph
 from edgeleaf_export.options import Options
@@ -35,7 +36,10 @@ LICENCE = (
 def remake(photos: PhotoSet) -> None:
     trained = train_head(BUILT_IN, photos)
     made_by = {"photos": CREDIT, "command": f"python -m {__package__}.remake MANGO_PHOTOS"}
-    card = replace(trained.card, licence=LICENCE, provenance=trained.card.provenance | made_by)
+    marks = trained.card.provenance[MARKS]
+    provenance = trained.card.provenance | made_by | {MARKS: spread(marks, SAMPLE)}
+    card = replace(trained.card, licence=LICENCE, provenance=provenance)
+    builtin.LEARNT.write_text("\n".join(marks) + "\n")
     kernel, bias = trained.model.layers[-1].get_weights()
     np.savez(builtin.HEAD, kernel=kernel, bias=bias)
     builtin.CARD.write_text(card.to_json())
