@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgeleaf.exporting.model_argument import has_card
+from edgeleaf.exporting.own_model.checks import check_reference, suits
 from edgeleaf.exporting.own_model.opening import open_own
 from edgeleaf.exporting.samples import samples_of
 from edgeleaf.exporting.stated import Stated
@@ -36,15 +37,24 @@ class Source:
 
 
 def open_source(
-    model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, stated: Stated, notes: list[str]
+    model: str,
+    photos: PhotoSet | None,
+    labels: tuple[str, ...] | None,
+    stated: Stated,
+    notes: list[str],
+    checked: bool = True,
 ) -> Source:
+    """`checked` refuses a model that is too poor on the photos to export. Scoring one needs no such check."""
     if model not in MODELS and not has_card(Path(model)):
         source = Source(*open_own(Path(model), photos, labels, stated, notes))
     else:
         stated.refuse_for(model)
-        trained = _trained(model, photos, labels, notes)
-        log.info("Importing %s", trained.card.architecture)
-        source = Source(graph_of(trained.model, trained.card.input), trained.card)
+        if model in MODELS:
+            source = _named(model, photos, labels, notes, checked)
+        else:
+            source = _imported(_relabelled(Trained.load(Path(model)), labels))
+    if checked and photos:
+        check_reference(source.graph, photos, source.card.labels)
     if model not in MODELS and photos and source.card.provenance.get(MARKS) != photo_marks(photos):
         notes.append(
             "If the model was trained on these validation or test photos, its accuracy here is too high."
@@ -52,23 +62,38 @@ def open_source(
     return source
 
 
-def _trained(
-    model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, notes: list[str]
-) -> Trained:
-    if model not in MODELS:
-        return _relabelled(Trained.load(Path(model)), labels)
+def _named(
+    model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, notes: list[str], checked: bool
+) -> Source:
+    why = "are new to the model"
     if model == BUILT_IN:
-        known = labels or builtin.builtin_card().labels
+        why, known = "are not the built-in mango classes", labels or builtin.builtin_card().labels
         if photos is None or match_labels(photos.classes, known) is not None:
-            return _relabelled(builtin.builtin_model(), labels)
+            source = _imported(_relabelled(builtin.builtin_model(), labels))
+            if photos is None or not photos.train or suits(source.graph, photos, known):
+                return source
+            if not checked and (
+                labels or len(photos.classes) < 2 or not photos.val
+            ):  # no head can be trained
+                return source
+            why = "are named as the built-in mango model's, but it gets too many of their photos wrong"
     if photos is None:
         raise InputError(f"{model} has no trained head. Add --data PHOTOS, and one is trained first.")
+    these = f"The classes ({some(photos.classes)}) {why}"
     if labels:
-        raise InputError("A new head takes its labels from the class folders' names. Leave out --labels.")
-    why = "are not the built-in mango classes" if model == BUILT_IN else "are new to the model"
-    log.info("These classes (%s) %s, so a head is trained for them first", some(photos.classes), why)
+        raise InputError(
+            f"{these}. A new head takes its labels from the class folders' names. Leave out --labels."
+        )
+    if len(photos.classes) < 2:
+        raise InputError(f"{these}, and a new head needs at least two. Add photos of another class.")
+    log.info("%s, so a head is trained for them first", these)
     notes.append(f"The classes {why}, so a head was trained on the {len(photos.train):,} training photos.")
-    return train_head(model, photos)
+    return _imported(train_head(model, photos))
+
+
+def _imported(trained: Trained) -> Source:
+    log.info("Importing %s", trained.card.architecture)
+    return Source(graph_of(trained.model, trained.card.input), trained.card)
 
 
 def _relabelled(trained: Trained, labels: tuple[str, ...] | None) -> Trained:

@@ -96,6 +96,16 @@ def test_each_other_kind_of_file_is_explained(tmp_path, name, content, message):
     refused(tmp_path / name, message)
 
 
+def test_anything_empty_is_called_empty(folder):
+    h5py.File(folder / "nothing.h5", "w").close()
+    (folder / "nothing.keras").write_bytes(zipped())
+    (folder / "blank.onnx").write_text("\n")
+    (folder / "nothing").mkdir()
+    (folder / "saved/variables/variables.index").write_bytes(b"")
+    for name in "nothing.h5", "nothing.keras", "blank.onnx", "nothing", "saved":
+        refused(folder / name, " is empty")
+
+
 def test_a_path_that_is_no_model(folder):
     refused(folder / "absent.h5", "does not exist")
     refused(folder, "is a folder.*model.keras")

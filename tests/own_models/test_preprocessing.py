@@ -19,6 +19,7 @@ from edgeleaf.exporting.own_model.conventions import (
     UNIT,
     Convention,
     Fit,
+    Scale,
 )
 from edgeleaf.exporting.own_model.hints import misfit, scale_inside
 from edgeleaf.exporting.own_model.racing import scores
@@ -102,8 +103,9 @@ def taught(photos, convention):
 
 @pytest.fixture
 def opened(monkeypatch):
-    def run(graph, photos, labels=LABELS, notes=None, **stated):
-        monkeypatch.setattr(opening, "load_network", lambda *_: Network(graph, False, False, "Test model"))
+    def run(graph, photos, labels=LABELS, notes=None, metadata=(), **stated):
+        network = Network(graph, False, False, "Test model", dict(metadata))
+        monkeypatch.setattr(opening, "load_network", lambda *_: network)
         notes = [] if notes is None else notes
         return opening.open_own(Path("absent/leaves.onnx"), photos, labels, Stated.parse(**stated), notes)
 
@@ -142,9 +144,76 @@ def test_a_crop_is_found_and_the_note_says_what_was_stated(sets, opened):
     )
     assert graph.input.fit == "crop"
     assert notes[-1].startswith(
-        "Preprocessing: --scale -1..1 (stated); --channels rgb --filter bilinear --fit crop"
+        "Preprocessing: --scale -1..1 (stated); --channels rgb --fit crop (found on the training photos); "
+        "--filter bilinear (assumed)."
     )
-    assert "(found on the training photos)" in notes[-1]
+
+
+OWN = Scale("", (80, 150, 50), (30, 60, 35))
+
+
+def own_statistics(photos):
+    pixels = pixels_of(photos, Resize(SIDE, SIDE))
+    return Scale("", tuple(pixels.mean((0, 1, 2))), tuple(pixels.std((0, 1, 2))))
+
+
+@pytest.mark.parametrize("channels", ["rgb", "bgr"])
+@pytest.mark.parametrize("scale", [own_statistics, lambda _: OWN], ids=["the photos' own", "another set's"])
+def test_a_mean_and_deviation_of_the_model_s_own_are_fitted(sets, opened, scale, channels):
+    photos, order = sets[tinted], slice(None, None, -1 if channels == "bgr" else 1)
+    wanted = Scale("", scale(photos).mean[order], scale(photos).deviation[order])
+    graph, card = opened(taught(photos, Convention(wanted, channels)), photos)
+    assert card.provenance["preprocessing"]["origin"]["scale"] == "fitted on the training photos"
+    random = np.random.default_rng(1)
+    unseen = np.stack([tinted(index % 4, random) for index in range(80)]).clip(0, 255).astype(np.uint8)
+    assert np.mean(logits(graph, unseen).argmax(1) == np.arange(80) % 4) >= 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mislabelled_photos_do_not_fit_a_right_scale_away(sets, opened, seed):
+    photos, random = sets[tinted], np.random.default_rng(seed)
+    noisy = [replace(p, label=random.choice(LABELS)) if random.random() < 0.3 else p for p in photos.train]
+    _, card = opened(taught(photos, Convention(IMAGENET, "rgb")), replace(photos, train=tuple(noisy)))
+    assert found(card, "scale", "channels") == ("imagenet", "rgb")
+
+
+@pytest.mark.parametrize(
+    ("metadata", "scale", "origin"),
+    [
+        ({"author": "Teachable Machine"}, SIGNED, "assumed, as Teachable Machine does"),
+        ({"author": "Ultralytics"}, UNIT, "assumed, as Ultralytics does"),
+        ({"task": "classify", "names": "{}"}, UNIT, "assumed, as Ultralytics does"),
+        ({}, UNIT, "assumed"),
+    ],
+)
+def test_square_photos_leave_the_fit_to_the_file_s_maker(sets, opened, metadata, scale, origin):
+    graph, card = opened(taught(sets[tinted], Convention(scale, "rgb")), sets[tinted], metadata=metadata)
+    assert card.provenance["preprocessing"]["origin"]["fit"] == origin
+    assert graph.input.fit == ("crop" if metadata else "squash")
+    wide = pixels_of(sets[framed], graph.input)
+    assert (np.mean(logits(graph, wide).argmax(1) == np.arange(len(wide)) % 4) > 0.95) == bool(metadata)
+
+
+@pytest.mark.parametrize("inside", [UNIT, SIGNED, IMAGENET, CAFFE], ids=str)
+@pytest.mark.parametrize(
+    "stated", [{"scale": name} for name in SCALES if name != "0-255"] + [{"mean": 0.5, "std": 0.25}], ids=str
+)
+def test_a_scale_on_top_of_the_graph_s_own_is_refused(sets, opened, inside, stated):
+    network = fed(taught(sets[tinted], Convention(inside, "rgb")), Convention(inside, "rgb"))
+    for photos in None, sets[tinted], only(sets[tinted], "rust"):
+        with pytest.raises(InputError, match="would scale them twice"):
+            opened(network, photos, **stated)
+    assert found(opened(network, None, scale="0-255")[1], "scale") == ("0-255",)
+
+
+@pytest.mark.parametrize("scale", [SIGNED, IMAGENET, CAFFE], ids=str)
+def test_a_leading_batch_norm_is_no_second_scaling(opened, scale):
+    gain, shift = Convention(scale, "rgb").arithmetic()
+    deviation = gain * [52, 47, 56]
+    net = Builder()
+    net.layers[1] = affine("norm", INPUT, 1 / deviation, -(gain * [118, 128, 100] + shift) / deviation)
+    network = net.finish(net.conv("norm", 8, 3, activation="relu"), len(LABELS))
+    assert found(opened(network, None, scale=scale.name)[1], "scale") == (scale.name,)
 
 
 @pytest.mark.parametrize(
@@ -197,7 +266,8 @@ def test_photos_overrule_the_graph_of_a_model_that_was_scaled_twice(sets, opened
     twice = replace(UNIT, name="", deviation=(255 * 255,))
     network = fed(taught(sets[tinted], Convention(twice, "rgb")), Convention(UNIT, "rgb"))
     assert scale_inside(network) == RAW
-    assert found(opened(network, sets[tinted])[1], "scale") == ("0-1",)
+    for stated in {}, {"scale": "0-1"}:
+        assert found(opened(network, sets[tinted], **stated)[1], "scale") == ("0-1",)
 
 
 @pytest.mark.parametrize(

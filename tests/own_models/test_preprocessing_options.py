@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from edgeleaf.exporting.own_model.conventions import COMMON_FITS, SCALES, Convention, Fit
-from edgeleaf.exporting.own_model.naming import class_names, model_name
+from edgeleaf.exporting.own_model.naming import model_name
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.photos import read_labels
 from edgeleaf_runtime import InputError
@@ -84,16 +84,14 @@ def test_mistakes_are_named(options, cause):
 def test_a_model_is_named_after_its_file_or_folder(tmp_path, monkeypatch):
     for folder in ("beans_v1.2", "leaves.savedmodel", "served/3"):
         (tmp_path / folder).mkdir(parents=True)
-    monkeypatch.chdir(tmp_path / "beans_v1.2")
+    monkeypatch.chdir(tmp_path)
     paths = ("a.b.onnx", "beans_v1.2/", "beans_v1.2/saved_model.pb", "leaves.savedmodel", "served/3")
     names = [model_name(tmp_path / path) for path in paths]
     assert names == ["a.b", "beans_v1.2", "beans_v1.2", "leaves", "served-3"]
-    assert model_name(Path()) == "beans_v1.2"
-
-
-def test_labels_are_found_beside_a_saved_model_that_is_given_by_its_graph(tmp_path):
-    (tmp_path / "labels.txt").write_text("0 rust\n1 scab")
-    assert class_names(tmp_path / "model.savedmodel/saved_model.pb", 2, None, (), []) == ("rust", "scab")
+    monkeypatch.chdir(tmp_path / "served/3")  # the working folder's name is private
+    assert model_name(Path()) == "model-3"
+    monkeypatch.chdir(tmp_path / "beans_v1.2")
+    assert model_name(Path()) == "model"
 
 
 @pytest.mark.parametrize(
@@ -107,23 +105,3 @@ def test_labels_are_found_beside_a_saved_model_that_is_given_by_its_graph(tmp_pa
 def test_labels_are_found_among_a_model_s_settings(tmp_path, text):
     (tmp_path / "config.json").write_text(text)
     assert read_labels(tmp_path / "config.json") == ("classes", "scab")
-
-
-def test_labels_come_from_the_option_then_a_file_then_the_folders(tmp_path):
-    def names(given=None, folders=()):
-        return class_names(tmp_path / "model.h5", 3, given, folders, [])
-
-    folders = ("rust", "blight", "Healthy")
-    assert names() == ("class 0", "class 1", "class 2")
-    assert names(folders=folders) == ("Healthy", "blight", "rust")
-    with pytest.raises(InputError, match=r"has 3 classes, and the photos have 2.*--labels"):
-        names(folders=folders[:2])
-    with pytest.raises(InputError, match="lists 2 names, and the model has 3"):
-        names(("a", "b"), folders)
-
-    (tmp_path / "labels.txt").write_text("0 Rust\n1 Healthy\n2 Blight\n")
-    assert names() == names(folders=folders) == names(folders=folders[:1]) == ("Rust", "Healthy", "Blight")
-    assert names(("a", "b", "c")) == ("a", "b", "c")
-    for of_another_model in ("cat\ndog\n", "cat\ndog\nfox\n"):
-        (tmp_path / "labels.txt").write_text(of_another_model)
-        assert names(folders=folders) == ("Healthy", "blight", "rust")

@@ -9,7 +9,7 @@ import scipy.special
 import tensorflow as tf
 import tf_keras
 from keras_families import classifier, photos_of, plain
-from model_cases import SIZE
+from model_cases import LUMA, SIZE
 
 from edgeleaf.exporting.own_model.opening import AFTER_SOFTMAX, open_own
 from edgeleaf.exporting.stated import Stated
@@ -104,6 +104,50 @@ def test_a_mixed_precision_saved_model_opens(tmp_path, policy):
 
     (model := classifier(keras, body, SHAPE)).export(tmp_path, verbose=False)
     np.testing.assert_allclose(answers(tmp_path), model(VALUES), atol=0.02)
+
+
+def test_a_keras_3_model_from_tf_saved_model_save_opens_with_its_weights(tmp_path):
+    def body(L, x):
+        x = L.BatchNormalization()(L.Conv2D(8, 3, activation="relu")(L.Rescaling(1 / 64)(x)))
+        return L.Dropout(0.5)(L.GlobalAveragePooling2D()(x))
+
+    model = classifier(keras, body, SHAPE)
+    model.compile("adam", "sparse_categorical_crossentropy")
+    model.train_on_batch(VALUES, np.arange(3))
+    tf.saved_model.save(model, tmp_path)
+    np.testing.assert_allclose(answers(tmp_path), model(VALUES), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "shape"),
+    [(keras, "model.keras", SIZE), (tf_keras, "model.h5", SIZE), (keras, "folder", (None, None))],
+)
+def test_a_grey_input_needs_no_channel_axis(tmp_path, version, name, shape):
+    L = version.layers
+    front = L.Reshape((*SIZE, 1)) if all(shape) else L.Lambda(lambda planes: planes[..., None])
+    body = [L.Rescaling(1 / 64), L.Conv2D(8, 3, activation="relu"), L.GlobalAveragePooling2D()]
+    model = version.Sequential([version.Input(shape), front, *body, L.Dense(3, activation="softmax")])
+    (model.save if all(shape) else model.export)(tmp_path / name)
+    np.testing.assert_allclose(answers(tmp_path / name, SIZE), model((VALUES @ LUMA)[..., 0]), atol=1e-4)
+
+
+def test_an_onnx_model_may_flatten_a_grey_input_with_no_channel_axis(tmp_path):
+    net = make_onnx.Net(13)
+    weight = np.random.default_rng(0).normal(0, 1e-4, (np.prod(SIZE), 3))
+    proto = net.model(net("MatMul", net("Flatten", "input"), weight))
+    del proto.graph.input[0].type.tensor_type.shape.dim[1]
+    expected = softmax((VALUES @ LUMA).reshape(3, -1) @ weight)
+    np.testing.assert_allclose(answers(saved(proto, tmp_path)), expected, atol=1e-4)
+
+
+def test_teachable_machine_s_file_is_known_under_any_name(tmp_path):
+    L = tf_keras.layers
+    features = tf_keras.Sequential([L.Conv2D(4, 3, input_shape=SHAPE), L.GlobalAveragePooling2D()])
+    top = [L.Dense(8, "relu", input_shape=(4,)), L.Dense(3, "softmax")]
+    for layers, fit in ([features, tf_keras.Sequential(top)], "crop"), ([features, *top], "squash"):
+        tf_keras.Sequential(layers).save(tmp_path / "leaves.h5")
+        graph, _ = open_own(tmp_path / "leaves.h5", None, None, Stated.parse(scale="-1..1"), [])
+        assert graph.input.fit == fit
 
 
 def test_a_saved_model_that_still_augments_is_called_so(tmp_path):

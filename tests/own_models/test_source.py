@@ -2,6 +2,7 @@
 
 import json
 import logging
+from dataclasses import replace
 
 import keras
 import numpy as np
@@ -13,13 +14,17 @@ from typer.testing import CliRunner
 
 import edgeleaf
 from edgeleaf.cli.main import app
+from edgeleaf.evaluating.subjects import model_subject
+from edgeleaf.exporting import source
 from edgeleaf.exporting.source import open_source
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.models.trained import Card, Trained
+from edgeleaf.photos import open_photos
 from edgeleaf_export import evidence
 from edgeleaf_export.running import logits
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.photo import prepare
 from tiny import LABELS, SIDE, leaf, pixels, write_photos
 
 
@@ -140,3 +145,92 @@ def test_a_model_that_carries_its_preprocessing_takes_no_other(model, tmp_path):
         open_source(str(tmp_path / "ours.keras"), None, None, Stated.parse(scale="0-1"), [])
     with pytest.raises(InputError, match="Leave out --mean, --std, --size"):
         edgeleaf.export("mdcn", mean=0.5, std=0.5, size=96, out=tmp_path / "package")
+
+
+@pytest.fixture(scope="module")
+def trained(model):
+    """The same network as edgeleaf train would keep it, taking plain RGB."""
+    swap = layers.Conv2D(3, 1)
+    whole = keras.Sequential([keras.Input((SIDE, SIDE, 3)), swap, model])
+    swap.set_weights([np.eye(3)[None, None, ::-1], as_caffe(np.zeros(3))])
+    return Trained(whole, Card("ours", "Tiny", LABELS, Resize(SIDE, SIDE), "", {}))
+
+
+def renamed(photos, label_of, splits=("train", "val")):
+    """`label_of` takes a photo's place in its split and its label."""
+    return replace(
+        photos,
+        **{
+            split: tuple(
+                replace(p, label=label_of(at, p.label)) for at, p in enumerate(getattr(photos, split))
+            )
+            for split in splits
+        },
+    )
+
+
+def swapped(_, label):
+    return {"blight": "rust", "rust": "blight"}.get(label, label)
+
+
+def shuffled(place, _):
+    return LABELS[place % 3]
+
+
+def partly(share):
+    return lambda place, label: label if place % 20 < 20 * share else shuffled(place, label)
+
+
+@pytest.mark.parametrize(
+    ("label_of", "splits", "message"),
+    [
+        (swapped, ("train", "val"), "in this order: rust, healthy, blight"),
+        (shuffled, ("train", "val"), "no better than chance"),
+        (partly(0.15), ("train", "val"), "no better than chance"),
+        (shuffled, ("val",), "validation photos.*no better than chance"),
+    ],
+)
+def test_every_source_must_work_on_the_photos(
+    trained, file, tiny_photos, tmp_path, label_of, splits, message
+):
+    photos = renamed(open_photos(tiny_photos), label_of, splits)
+    trained.save(tmp_path / "ours.keras")
+    for path in file, tmp_path / "ours.keras":
+        with pytest.raises(InputError, match=message):
+            open_source(str(path), photos, None, Stated(), [])
+    assert model_subject(str(tmp_path / "ours.keras"), photos, None, Stated()).labels == LABELS
+
+
+@pytest.fixture
+def built_in(trained, monkeypatch):
+    """A tiny model stands in for the built-in one, and for a new head. Gives the photos that trained heads."""
+    lessons = []
+    monkeypatch.setattr(source.builtin, "builtin_card", lambda: trained.card)
+    monkeypatch.setattr(source.builtin, "builtin_model", lambda: trained)
+    monkeypatch.setattr(source, "train_head", lambda _, photos: lessons.append(photos) or trained)
+    return lessons
+
+
+def test_the_built_in_model_is_kept_only_for_photos_that_it_knows(built_in, tiny_photos):
+    photos = open_photos(tiny_photos)
+    open_source("mdcn", photos, None, Stated(), [])
+    with pytest.raises(InputError, match="in this order: rust, healthy, blight"):
+        open_source("mdcn", renamed(photos, swapped), None, Stated(), [])
+    one_class = replace(renamed(photos, lambda *_: "rust"), classes=("rust",))
+    with pytest.raises(InputError, match="too many of their photos wrong, and a new head needs at least two"):
+        open_source("mdcn", one_class, None, Stated(), [])
+    assert model_subject("mdcn", one_class, None, Stated()).labels == LABELS
+    assert not built_in
+    open_source("mdcn", poor := renamed(photos, partly(0.5)), None, Stated(), [])
+    assert built_in == [poor]
+
+
+def test_another_crop_with_the_mango_classes_names_gets_its_own_head(tmp_path):
+    classes = ("anthracnose", "healthy", "powdery_mildew")
+    for name, colour in zip(classes, LABELS, strict=True):
+        for split in write_photos(tmp_path, [colour], (4, 2, 1)).iterdir():
+            (split / colour).rename(split / name)
+    opened = open_source("mdcn", open_photos(tmp_path), None, Stated(), [])
+    assert opened.card.labels == classes
+    unseen = np.stack([prepare(leaf(colour, 77), opened.graph.input) for colour in LABELS])
+    assert logits(opened.graph, unseen).argmax(1).tolist() == [0, 1, 2]

@@ -1,14 +1,15 @@
-"""Whether a user's model works on their photos, before any time goes into compressing it."""
+"""Whether a model works on the photos, before any time goes into compressing it."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from edgeleaf.exporting.own_model.conventions import Convention
+from edgeleaf.exporting.own_model.conventions import RAW, Convention, Fit
 from edgeleaf.exporting.own_model.finding import SURVEY, Finder, accuracy
-from edgeleaf.exporting.own_model.racing import PER_CLASS, best_outputs
-from edgeleaf.exporting.own_model.trial import Trial
-from edgeleaf_export.graph import Array
+from edgeleaf.exporting.own_model.racing import best_outputs
+from edgeleaf.exporting.own_model.trial import PER_CLASS, Trial
+from edgeleaf.photos import PhotoSet
+from edgeleaf_export.graph import Array, Graph
 from edgeleaf_runtime.errors import InputError
 
 SOUND = 0.85  # above this accuracy, no other convention is searched for another order of the labels
@@ -16,18 +17,31 @@ SOUND = 0.85  # above this accuracy, no other convention is searched for another
 MOVED_PHOTOS, RIGHT_BEFORE, RIGHT_AFTER = 6, 0.3, 0.7
 BETTER_ORDER = 0.1  # the accuracy that an order must gain, if it needs another convention too
 ABOVE_CHANCE, ERRORS = 0.05, 2.5
+USEFUL = 0.2  # of the way from chance to every photo right (Cohen's kappa): the least that is exported
+REORDER = "List them so, one a line, and give that file as --labels."
+FEWEST = 12  # validation photos that can condemn a model
+SUITS = 0.8  # the mean recall below which photos are not those that a ready-made model is for
 
 
 def checked_convention(finder: Finder, trial: Trial, labels: Sequence[str]) -> Convention:
     """The causes are ruled out from the most specific, since each also shows the later ones' signs."""
     found = finder.on_photos(trial)
-    best = found.convention
-    if len(trial.classes) > 1:
-        if (right := accuracy(trial, best)) < SOUND:
+    if several := len(trial.classes) > 1:
+        right = accuracy(trial, found.convention)
+        found = finder.refitted(trial, found)
+        if right < SOUND:  # a fit can make up for part of a wrong order, so it excuses none that beats it
             other = finder.on_photos(trial, any_order=True).convention
-            _check_order(trial, other, labels, at_least=right + BETTER_ORDER)
-        _check_order(trial, best, labels, at_least=0)
-    _check_better_than_chance(trial, best, labels)
+            at_least = max(right + BETTER_ORDER, accuracy(trial, found.convention))
+            _check_order(*_survey(trial, other), labels, _tried(other), at_least)
+    best = found.convention
+    logits, truth = _survey(trial, best)
+    if several:
+        _check_order(logits, truth, labels, _tried(best))
+    advice = (
+        "Check that the file holds the trained weights, that these are its classes in its order, and its "
+        "--scale, or --mean and --std."
+    )
+    _check_above_chance(logits, truth, labels, _tried(best), advice)
     expected = finder.expected
     if overruled := tuple(each for each in best.unlike(expected) if each in finder.stated.aspects):
         raise InputError(
@@ -40,13 +54,47 @@ def checked_convention(finder: Finder, trial: Trial, labels: Sequence[str]) -> C
     return best
 
 
+def check_reference(graph: Graph, photos: PhotoSet, labels: Sequence[str]) -> None:
+    """For every source. Validation photos come first, as a model can learn any training photos by heart."""
+    pools = {"validation photos": photos.val} if len(photos.val) >= FEWEST else {}
+    if len(photos.val) < SURVEY and photos.train:
+        pools["training photos"] = photos.train
+    advice = "Check that these photos are of its crop and in the right folders, or train a model on more."
+    for tried, pool in pools.items():
+        logits, truth = _answers(Trial.of(graph, pool, photos.classes, labels))
+        if len(np.unique(truth)) > 1:
+            _check_order(logits, truth, labels, tried, remedy="Check the class folders' names.")
+        _check_above_chance(logits, truth, labels, tried, advice, USEFUL)
+
+
+def suits(graph: Graph, photos: PhotoSet, labels: Sequence[str]) -> bool:
+    """Whether a ready-made model knows these photos' classes, even if their folders' names are swapped."""
+    logits, truth = _answers(Trial.of(graph, photos.train or photos.val, photos.classes, labels))
+    classes, outputs = np.unique(truth), best_outputs(logits, truth)
+    wanted = outputs if set(outputs[classes]) == set(classes) else np.arange(len(labels))
+    return bool(
+        np.mean([np.mean(logits[truth == each].argmax(1) == wanted[each]) for each in classes]) >= SUITS
+    )
+
+
+def _answers(trial: Trial) -> tuple[Array, Array]:
+    """Of a graph that takes a photo's own pixels."""
+    size = trial.graph.input
+    return _survey(trial, Convention(RAW, "rgb", size.filter, Fit(size.fit, size.share)))
+
+
+def _tried(convention: Convention) -> str:
+    return f"training photos (with {convention.options()})"
+
+
 def _survey(trial: Trial, convention: Convention) -> tuple[Array, Array]:
     count = max(SURVEY, PER_CLASS * len(trial.classes))
     return trial.logits(convention, count), trial.truth[:count]
 
 
-def _check_order(trial: Trial, convention: Convention, labels: Sequence[str], at_least: float) -> None:
-    logits, truth = _survey(trial, convention)
+def _check_order(
+    logits: Array, truth: Array, labels: Sequence[str], tried: str, at_least: float = 0, remedy: str = REORDER
+) -> None:
     outputs = best_outputs(logits, truth)
     before, after = (logits.argmax(1) == wanted for wanted in (truth, outputs[truth]))
     moved = outputs[truth] != truth
@@ -57,33 +105,30 @@ def _check_order(trial: Trial, convention: Convention, labels: Sequence[str], at
     if unproven or before[moved].mean() > RIGHT_BEFORE or after[moved].mean() < RIGHT_AFTER:
         return
     order = ", ".join(labels[index] for index in np.argsort(outputs))
-    guessed = (
-        " The places of labels without photos are guesses." if len(trial.classes) < len(labels) - 1 else ""
-    )
+    guessed = " The places of labels without photos are guesses." if len(set(truth)) < len(labels) - 1 else ""
     raise InputError(
-        f"The labels seem to be in another order than the model's outputs. It gets {before.mean():.0%} of "
-        f"{len(truth)} training photos right (with {convention.options()}), and {after.mean():.0%} in this "
-        f"order: {order}.{guessed} List them so, one a line, and give that file as --labels."
+        f"The labels seem to be in another order than the model's outputs. It is right on "
+        f"{before.mean():.0%} of {len(truth)} {tried}, and on {after.mean():.0%} in this order: "
+        f"{order}.{guessed} {remedy}"
     )
 
 
-def _check_better_than_chance(trial: Trial, convention: Convention, labels: Sequence[str]) -> None:
-    logits, truth = _survey(trial, convention)
+def _check_above_chance(
+    logits: Array, truth: Array, labels: Sequence[str], tried: str, advice: str, kappa: float | None = None
+) -> None:
+    """By `kappa` of the way to every photo right, or else by more than luck explains."""
     answers = logits.argmax(1)
     right, chance = np.mean(answers == truth), 1 / len(labels)
-    if several := len(trial.classes) > 1:  # what the same answers would get if they were shuffled
+    if len(np.unique(truth)) > 1:  # what the same answers would get if they were shuffled
         chance = max(chance, float(np.mean(answers[:, None] == truth)))
-    needed = max(ABOVE_CHANCE, ERRORS * (chance * (1 - chance) / len(truth)) ** 0.5)
-    if right - chance >= min(needed, (1 - chance) / 2) and right > 0:
+    luck = max(ABOVE_CHANCE, ERRORS * (chance * (1 - chance) / len(truth)) ** 0.5)
+    if right - chance >= (kappa * (1 - chance) if kappa else min(luck, (1 - chance) / 2)) and right > 0:
         return
     if len(set(answers)) == 1:
-        fault = f"answers {labels[answers[0]]} for every one of {len(truth)} training photos"
-    else:
-        fault = (
-            f"gets {right:.0%} of {len(truth)} training photos right, no better than chance ({chance:.0%})"
+        raise InputError(
+            f"The model answers {labels[answers[0]]} for every one of {len(truth)} {tried}. {advice}"
         )
-    tried = ", the best of the conventions tried" if several else ""
     raise InputError(
-        f"The model {fault}, with {convention.options()}{tried}. Check that the file holds the trained "
-        "weights, that these are its classes in its order, and its --scale, or --mean and --std."
+        f"The model is right on {right:.0%} of {len(truth)} {tried}, which is little or no better than "
+        f"chance ({chance:.0%}). {advice}"
     )

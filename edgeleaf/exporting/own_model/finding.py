@@ -8,7 +8,8 @@ import numpy as np
 
 from edgeleaf.exporting.own_model import conventions
 from edgeleaf.exporting.own_model.conventions import IMAGENET, SCALES, UNIT, Convention
-from edgeleaf.exporting.own_model.hints import scale_inside
+from edgeleaf.exporting.own_model.fitting import fitted
+from edgeleaf.exporting.own_model.hints import scale_inside, scales_twice
 from edgeleaf.exporting.own_model.racing import race
 from edgeleaf.exporting.own_model.trial import Trial
 from edgeleaf.exporting.stated import Stated
@@ -17,7 +18,8 @@ from edgeleaf_export.importers.files import Network
 from edgeleaf_runtime.errors import InputError
 
 VALUES = ("scale", "channels")
-STEPS = (VALUES, ("filter",), ("fit",))
+RESIZING = (("filter",), ("fit",))
+STEPS = (VALUES, *RESIZING, VALUES)
 # Head starts, in shares of the photos: what a rival must win by to overrule each kind of expectation.
 STATED, IN_GRAPH, USUAL, LAYOUT = 0.15, 0.05, 0.02, 0.002
 # Tied rivals are worth a question when they answer differently on this share of the photos. A usual way to
@@ -42,6 +44,7 @@ class Finding:
 class Finder:
     network: Network
     stated: Stated
+    maker: Stated = Stated()  # noqa: RUF009 (it is frozen)
 
     @cached_property
     def in_graph(self) -> Stated:
@@ -52,9 +55,23 @@ class Finder:
     def expected(self) -> Convention:
         """The best guess without photos."""
         layout = IMAGENET if self.network.channels_first and not self.network.grey else UNIT
-        scale = self.stated.scale or self.in_graph.scale or layout
+        scale = self.stated.scale or self.in_graph.scale or self.maker.scale or layout
         guess = Convention(scale, "rgb" if self.network.grey else scale.channels)
+        guess = replace(guess, filter=self.maker.filter or guess.filter, fit=self.maker.fit or guess.fit)
         return replace(guess, **{aspect: getattr(self.stated, aspect) for aspect in self.stated.aspects})
+
+    def refuse_scaling_twice(self, trial: Trial | None) -> None:
+        """Unless the photos show that the model was trained so, which is a common slip."""
+        inside, stated = self.in_graph.scale, self.expected
+        if inside is None or not scales_twice(self.network.graph, stated):
+            return
+        once = replace(stated, scale=inside, channels=self.stated.channels or "rgb")
+        if not trial or once in race(trial, {once: IN_GRAPH, stated: 0.0}, len(trial.photos)):
+            raise InputError(
+                f"The model takes {inside.name} values and rescales them itself, so {stated.scale} would "
+                "scale them twice. Leave it out."
+                + ("" if trial else " If it really was trained so, add --data PHOTOS, which will show it.")
+            )
 
     def without_photos(self) -> Convention:
         if not (self.stated.scale or self.in_graph.scale):
@@ -75,10 +92,31 @@ class Finder:
                 return found if found.convention in race(trial, pair, SURVEY, any_order) else other
         return found
 
-    def _descend(self, trial: Trial, start: Convention, any_order: bool) -> Finding:
+    def refitted(self, trial: Trial, found: Finding) -> Finding:
+        """With a mean and deviation of the model's own, where nothing vouches for the usual ones."""
+        usual = found.convention
+        if self.stated.scale or usual.scale == self.in_graph.scale:
+            return found
+        best = fitted(trial, usual, self.network.grey, self.stated.channels)
+        return found if best == usual else self._descend(trial, best, False, RESIZING)
+
+    def shown(self, trial: Trial, best: Convention, aspect: str) -> bool:
+        """Whether the photos chose this aspect: against the usual resizing, or else against every rival."""
+        if aspect not in VALUES and not _agree(best, self.expected, [aspect]):
+            return True
+        if aspect == "scale" and not best.scale.name:  # a fit is only taken if it wins
+            return True
+        rivals = self._rivals(best, VALUES if aspect in VALUES else (aspect,))
+        rivals = [rival for rival in rivals if rival.unlike(best) == (aspect,)]
+        pairs = (race(trial, {best: 0.0, rival: 0.0}, SURVEY) for rival in rivals)
+        return bool(rivals) and all(list(unbeaten) == [best] for unbeaten in pairs)
+
+    def _descend(
+        self, trial: Trial, start: Convention, any_order: bool, steps: Sequence[tuple[str, ...]] = STEPS
+    ) -> Finding:
         """One aspect at a time. The values are raced again if the photos that they won on have changed."""
         doubts, best = {}, start
-        for step in (*STEPS, VALUES):
+        for step in steps:
             found = self._step(trial, best, step, any_order)
             best, doubts[step] = found.convention, found.doubt
         return Finding(best, next(filter(None, doubts.values()), ""))
@@ -109,7 +147,7 @@ class Finder:
             scales = [scale for scale in SCALES.values() if not grey or len(scale.mean) == 1]
             return [
                 replace(start, scale=scale, channels=order)
-                for scale in dict.fromkeys([self.expected.scale, *scales])
+                for scale in dict.fromkeys([self.expected.scale, *scales, start.scale])
                 for order in ([self.expected.channels] if grey else conventions.CHANNELS)
             ]
         if step == ("filter",):
@@ -129,8 +167,8 @@ class Finder:
         return stated + IN_GRAPH * in_graph + usual
 
     def _trusted(self, rivals: list[Convention], step: tuple[str, ...]) -> list[Convention]:
-        """Of equals, those that the user vouches for, and then those that the graph does."""
-        for witness in self.stated, self.in_graph:
+        """Of equals, those that the user vouches for, then the graph, and then the file's maker."""
+        for witness in self.stated, self.in_graph, self.maker:
             rivals = [rival for rival in rivals if _bears_out(rival, witness, step)] or rivals
         return rivals
 

@@ -8,6 +8,7 @@ from edgeleaf_export.graph import BOUNDS, INPUT, Array, Graph, Layer
 CONTRAST = 50  # the deviation of a photo's pixels, roughly
 # From black to white, normalised values span 1 for 0-1, 2 for -1..1 and 4.4 for ImageNet's.
 SPANS = (0.9, 12.0)
+STANDARDISED = 2.5  # the least span of values whose deviation is 1
 FAINT, LOUD = 0.05, 5.0
 
 
@@ -21,6 +22,21 @@ def scale_inside(graph: Graph) -> Scale | None:
         if ((SPANS[0] <= span) & (span <= SPANS[1]) & (np.abs(shift) <= span)).all():
             return scale
     return None
+
+
+def scales_twice(graph: Graph, convention: Convention) -> bool:
+    """Whether the convention feeds a graph that normalises its values anything but what it normalises."""
+    if (inside := scale_inside(graph)) is None:
+        return False
+    scale, offset = convention.arithmetic()
+    if np.allclose([scale * inside.deviation[0], offset], [[1], [0]], atol=0.01):
+        return False
+    # A leading batch norm learns to standardise whatever it was fed, and its gains differ by channel.
+    gain, shift, _ = _opening(graph)
+    scale, offset = scale[: len(gain)], offset[: len(gain)]
+    span, middle = gain * scale * 255, gain * (scale * 127.5 + offset) + shift
+    standardised = ((span >= STANDARDISED) & (span <= SPANS[1]) & (np.abs(middle) <= span / 5)).all()
+    return not (standardised and len(np.unique(gain)) == len(gain))
 
 
 def misfit(graph: Graph, convention: Convention) -> bool:

@@ -7,11 +7,10 @@ from scipy.optimize import linear_sum_assignment
 
 from edgeleaf.exporting.own_model.conventions import Convention
 from edgeleaf.exporting.own_model.hints import misfit
-from edgeleaf.exporting.own_model.trial import Trial
+from edgeleaf.exporting.own_model.trial import PER_CLASS, Trial
 from edgeleaf_export.graph import Array
 
 FIRST_ROUND = 12
-PER_CLASS = 4  # photos, to tell which output a class is
 # Standard errors behind the leader. A rival is looked at after every round, so leaving early takes more.
 BEATEN_EARLY, BEATEN = 2.5, 1.645
 UNSEEN = 0.3  # of one photo's score, added to the error: photos that all agree do not show that all would
@@ -63,7 +62,7 @@ def race(
         leader, *others = sorted(marks, key=lambda rival: -marks[rival].mean())
         behind = {leader: 0.0}
         for rival in others:
-            errors = _errors(marks[leader] - marks[rival] - ONE_CLASS * alone)
+            errors = standard_errors(marks[leader] - marks[rival] - ONE_CLASS * alone)
             if errors < (BEATEN if last else BEATEN_EARLY):
                 behind[rival] = errors
         if last:
@@ -72,6 +71,6 @@ def race(
     return behind
 
 
-def _errors(lead: Array) -> float:
+def standard_errors(lead: Array) -> float:
     """The mean lead, in standard errors."""
     return float(lead.mean() / np.hypot(lead.std() / len(lead) ** 0.5, UNSEEN / len(lead)))

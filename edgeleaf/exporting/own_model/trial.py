@@ -9,9 +9,11 @@ import numpy as np
 import onnx
 
 from edgeleaf.exporting.own_model.conventions import COMMON_FILTERS, COMMON_FITS, Convention, Scale
+from edgeleaf.exporting.samples import samples_of
 from edgeleaf.photos import Photo
 from edgeleaf_export.drawn_leaves import draw_leaves
 from edgeleaf_export.graph import INPUT, Array, Graph
+from edgeleaf_export.views import balanced
 from edgeleaf_export.writers.onnx import probe_onnx
 from edgeleaf_runtime.engines import onnxruntime_feed, onnxruntime_session
 from edgeleaf_runtime.manifest import Resize
@@ -20,6 +22,9 @@ from edgeleaf_runtime.photo import decode, prepare, resize
 from edgeleaf_runtime.resizing import ALIASED
 
 DRAWN = 16
+PER_CLASS = 4  # photos, to tell which output a class is
+MAX_PHOTOS = 192
+MAX_PIXELS = 16_000_000  # of those photos at the model's size, which are kept in several resizings
 
 
 class Trial:
@@ -35,6 +40,22 @@ class Trial:
         self._pixels: dict[tuple[int, Resize], bytes] = {}
         # Keyed by the pixels, as two ways to resize often give the same ones.
         self._answers: dict[tuple[Scale, str, bytes], Array] = {}
+
+    @classmethod
+    def of(
+        cls, graph: Graph, pool: Sequence[Photo], classes: Sequence[str], labels: Sequence[str]
+    ) -> "Trial":
+        """On a few photos of `pool`, taking its classes in turn."""
+        samples = samples_of(pool, classes, labels)
+        count = max(min(MAX_PHOTOS, MAX_PIXELS // (graph.height * graph.width)), PER_CLASS * len(classes))
+        chosen, photo_of = balanced(samples, count), dict(zip(samples, pool, strict=True))
+        return cls(graph, [photo_of[each] for each in chosen], [each.truth for each in chosen])
+
+    def colours(self, convention: Convention) -> Array:
+        """Some pixels of every photo, as RGB rows."""
+        with ThreadPoolExecutor(WORKERS) as pool:
+            photos = pool.map(partial(self._prepared, convention), range(len(self.photos)))
+            return np.concatenate([np.frombuffer(each, np.uint8).reshape(-1, 3)[::13] for each in photos])
 
     def logits(self, convention: Convention, count: int) -> Array:
         """On the first `count` photos."""

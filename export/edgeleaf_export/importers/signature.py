@@ -20,7 +20,8 @@ def check_signature(inputs: dict[str, Dims], outputs: dict[str, Dims]) -> None:
             "is the scores of the classes."
         )
     (photo,), (scores,) = inputs.values(), outputs.values()
-    if len(photo) != 4 or (photo[3] not in (1, 3, None) and photo[1] not in (1, 3)):
+    planes = len(photo) == 3 and not {*photo[1:]} & {1, 3}  # grey, with no axis for the channel
+    if not planes and (len(photo) != 4 or (photo[3] not in (1, 3, None) and photo[1] not in (1, 3))):
         raise InputError(
             f"The model takes {_shown(photo)}, which is not a batch of photos. Give a model that takes "
             "[batch, height, width, channels] or [batch, channels, height, width], with 1 or 3 channels."
@@ -39,6 +40,6 @@ def _shown(shape: Dims) -> str:
 def filled(shape: Dims, size: Size | None) -> Dims:
     """An input's shape, with as much as is known of what it leaves open."""
     height, width = size or (None, None)
-    first = shape[1] in (1, 3) and shape[3] not in (1, 3)
+    first = shape[1] in (1, 3) and shape[-1] not in (1, 3)
     known = (1, 3, height, width) if first else (1, height, width, 3)
-    return [own or other for own, other in zip(shape, known, strict=True)]
+    return [own or other for own, other in zip(shape, known, strict=False)]

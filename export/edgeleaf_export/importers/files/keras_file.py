@@ -12,7 +12,7 @@ from typing import Any
 import h5py
 
 from edgeleaf_export.importers.files.keras_config import Vetting
-from edgeleaf_export.importers.files.kinds import CONFIG, WEIGHTS, WEIGHTS_ONLY, check_size, shown
+from edgeleaf_export.importers.files.kinds import CONFIG, EMPTY, WEIGHTS, WEIGHTS_ONLY, check_size, shown
 from edgeleaf_runtime.errors import InputError
 
 METADATA = "metadata.json"
@@ -33,7 +33,7 @@ class KerasFile:
             with h5py.File(path) as file:
                 stored = _check_weights(file, path)
                 if "model_config" not in file.attrs:
-                    raise InputError(f"{path} {WEIGHTS_ONLY}")
+                    raise InputError(f"{path} {WEIGHTS_ONLY if stored else EMPTY}")
                 config, written_by = file.attrs["model_config"], file.attrs.get("keras_version", "2")
         else:
             config, metadata, data = _members(path, (CONFIG, METADATA, WEIGHTS))
@@ -45,6 +45,14 @@ class KerasFile:
         if _largest_kernel(vetted) > stored:  # Keras would allocate it before it noticed
             raise ValueError("its layers need more weights than it holds")
         return cls(path, version, json.dumps(vetted), weights)
+
+    @property
+    def teachable(self) -> bool:
+        """Whether it nests pooled features and then dense layers, as Teachable Machine's files do."""
+        model = json.loads(self.config)
+        parts = [[layer["class_name"] for layer in _stack(part)] for part in _stack(model)]
+        ends = [part[-1:] for part in parts] == [["GlobalAveragePooling2D"], ["Dense"]]
+        return self.version == 2 and ends and set(parts[1]) == {"Dense"}
 
     def copy_to(self, folder: Path) -> Path:
         """Under the extension that Keras goes by."""
@@ -60,6 +68,13 @@ class KerasFile:
             archive.writestr(CONFIG, self.config)
             archive.writestr(WEIGHTS, self.weights.getvalue())
         return folder / "model.keras"
+
+
+def _stack(model: Any) -> list[Any]:
+    """A Sequential's layers, which Keras 2.2 and earlier list as its whole config."""
+    config = model["config"] if model["class_name"] == "Sequential" else []
+    layers = config["layers"] if isinstance(config, dict) else config
+    return [layer for layer in layers if layer["class_name"] != "InputLayer"]
 
 
 def _members(path: Path, names: tuple[str, ...]) -> list[bytes]:

@@ -25,11 +25,12 @@ TO_ONNX = (
 WEIGHTS_ONLY = f"holds only weights, not the model's layers. {SAVE_WHOLE}"
 PYTORCH = f"is a PyTorch file, which can only be opened by running code. {TO_ONNX}"
 AGAIN = "Download or save it again."
+EMPTY = f"is empty. {AGAIN}"
 QUANTIZED = "is already quantized, and edgeleaf prunes and calibrates float weights. Give the float model."
 
 # How a file starts -> what it then is.
 STARTS = {
-    rb"\Z": f"is empty. {AGAIN}",
+    rb"\s*\Z": EMPTY,
     rb"version https://git-lfs": (
         "is a Git LFS pointer, and the model itself was not downloaded. Run git lfs pull in its repository."
     ),
@@ -86,7 +87,7 @@ def check_start(path: Path) -> bytes:
 def check_download(path: Path) -> None:
     """For a file of bare numbers, whose start could look like anything."""
     with path.open("rb") as file:
-        if file.read(23) == b"version https://git-lfs":
+        if file.read(23) in (b"", b"version https://git-lfs"):
             check_start(path)
 
 
@@ -108,7 +109,10 @@ def _folder(path: Path) -> str:
         return SAVED_MODEL
     if (path / CONFIG).is_file() and (path / WEIGHTS).is_file():  # an unzipped .keras
         check_start(path / WEIGHTS)
+        check_download(path / CONFIG)
         return KERAS
+    if not any(path.iterdir()):
+        raise InputError(f"{path} {EMPTY}")
     models = _models_among([str(each) for each in (*path.glob("*"), *path.glob(f"*/{GRAPH}"))])
     raise InputError(f"{path} is a folder with no {GRAPH}. " + (f"Give {models}." if models else WANTED))
 
@@ -116,13 +120,15 @@ def _folder(path: Path) -> str:
 def _archive(path: Path) -> str:
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
+    if not names:
+        raise InputError(f"{path} {EMPTY}")
     if CONFIG in names and WEIGHTS in names:
         return KERAS
     if any(
         name.endswith(("/data.pkl", "/archive_format", "serialized_exported_program.json")) for name in names
     ):
         raise InputError(f"{path} {PYTORCH}")
-    if names and all(name.endswith(".npy") for name in names):
+    if all(name.endswith(".npy") for name in names):
         raise InputError(f"{path} {WEIGHTS_ONLY}")
     models = _models_among(names)
     raise InputError(

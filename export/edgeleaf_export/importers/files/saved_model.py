@@ -29,6 +29,7 @@ def open_saved_model(folder: Path, size: Size | None) -> Original:
     signature = _signature(meta, folder)
     (photo,), (scores,) = signature.inputs.values(), signature.outputs.values()
     restore = [meta.saver_def.restore_op_name] if meta.saver_def.restore_op_name else []
+    _restore_originals(meta.graph_def, restore)
     graph = _vetted(frozen.needed(meta.graph_def, [photo.name, scores.name, *restore]), folder)
     flat = frozen.flat(frozen.needed(graph, [scores.name]), scores.name)
     shape = filled(_shapes(signature.inputs).popitem()[1], size)
@@ -61,6 +62,17 @@ def _signature(meta: Any, folder: Path) -> Any:
 def _shapes(tensors: Any) -> dict[str, Dims]:
     sizes = {name: [each.size for each in tensors[name].tensor_shape.dim] for name in sorted(tensors)}
     return {shown(name): [size if size > 0 else None for size in each] for name, each in sizes.items()}
+
+
+def _restore_originals(graph: Any, restore: list[str]) -> None:
+    """tf.saved_model.save stores a copy of each Keras 3 variable, while the signature reads the original."""
+    nodes = {node.name: node for node in graph.node}
+    restored = {node.name for node in frozen.needed(graph, restore).node}
+    for node in graph.node:
+        if node.op == "AssignVariableOp" and node.input[0] in restored:
+            read = nodes[frozen.node_of(node.input[1])]
+            if read.op == "ReadVariableOp" and read.input[0] not in restored:
+                nodes[node.input[0]].attr["shared_name"].s = nodes[read.input[0]].attr["shared_name"].s
 
 
 def _vetted(graph: Any, folder: Path) -> Any:
