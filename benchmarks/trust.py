@@ -23,9 +23,9 @@ from ai_edge_litert import schema_py_generated as schema
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from benchmarks.peers.tables import fill
-from edgeleaf.files import whole_file
 from edgeleaf.photos import Photo, PhotoSet, find_photos, open_photos, stream
 from edgeleaf.training.solving import solve_softmax
+from edgeleaf_export.files import whole_file
 from edgeleaf_export.graph import Array
 from edgeleaf_export.statistics import softmax
 from edgeleaf_export.trust.calibration import calibration_error, fit_temperature

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import filelock
 
-from edgeleaf.cache import cache_folder
 from edgeleaf.digests import DIGEST, digest
+from edgeleaf_export.cache import cache_folder
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -14,9 +14,9 @@ from benchmarks.peers.cases import REFERENCE
 from benchmarks.peers.scoring import REFERENCE_ENGINE, answers, compare
 from benchmarks.peers.unseen import UNSEEN
 from benchmarks.peers.work import Work, evenly, read, write
-from edgeleaf.files import whole_file
 from edgeleaf.photos import Photo
 from edgeleaf_export.degradations import FIELD
+from edgeleaf_export.files import whole_file
 from edgeleaf_export.graph import Array
 from edgeleaf_runtime.photo import prepare
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.peers.cases import AVX2, EXPORT, Case, Row
-from edgeleaf.files import whole_file
 from edgeleaf.photos import Photo, PhotoSet, open_photos, stream
+from edgeleaf_export.files import whole_file
 from edgeleaf_export.graph import Array
 from edgeleaf_runtime.engines import ENGINES, Engine, Run
 from edgeleaf_runtime.manifest import Resize

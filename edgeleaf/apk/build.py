@@ -9,8 +9,8 @@ from pathlib import Path
 from edgeleaf.apk import code, downloads, resources, signing
 from edgeleaf.apk.sources import APP_ID
 from edgeleaf.apk.tools import Tools
-from edgeleaf.files import whole_file
 from edgeleaf.outputs import UNKNOWN, recorded_in
+from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.manifest import TFLITE
 
 ARCHITECTURES = ("arm64-v8a", "armeabi-v7a")  # this engine's x86_64 build crashes on AVX-512

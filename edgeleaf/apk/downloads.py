@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 
-from edgeleaf.cache import cache_folder
-from edgeleaf.files import whole_file
+from edgeleaf_export.cache import cache_folder
+from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.errors import EdgeleafError
 
 log = logging.getLogger(__name__)

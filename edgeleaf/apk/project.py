@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from edgeleaf.apk.sources import APP, ROOT
-from edgeleaf.files import whole_file
+from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.manifest import TFLITE
 
 STUDIO_LEFTOVERS = shutil.ignore_patterns("build", ".gradle", ".idea", "local.properties")

@@ -8,8 +8,8 @@ import platformdirs
 from filelock import FileLock
 
 from edgeleaf.apk.tools import Tools
-from edgeleaf.cache import cache_folder
-from edgeleaf.files import whole_file
+from edgeleaf_export.cache import cache_folder
+from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.package import sha256
 
 log = logging.getLogger(__name__)

@@ -21,12 +21,12 @@ from edgeleaf.evaluating.subjects import (
 from edgeleaf.explaining.attention import Attention, frame_of, heat_over, moved, peak_of
 from edgeleaf.explaining.picture import overlays
 from edgeleaf.exporting.stated import Preprocessing, Stated
-from edgeleaf.files import whole_file
 from edgeleaf.outputs import claim
 from edgeleaf.pages import caption, with_source
 from edgeleaf.photos import open_photos, read_labels
 from edgeleaf.photos.names import name_key
 from edgeleaf.photos.wording import some
+from edgeleaf_export.files import whole_file
 from edgeleaf_export.graph import Array
 from edgeleaf_runtime import InputError, engines
 from edgeleaf_runtime.manifest import ONNX, REFERENCE, Resize

@@ -9,13 +9,13 @@ from typing import Any, Literal, overload
 
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.digests import digest, photos_digest
-from edgeleaf.files import whole_file
 from edgeleaf.framework import start_keras
 from edgeleaf.outputs import claim
 from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf.training.crops import find_crops
 from edgeleaf.training.history import Check, draw_curves
 from edgeleaf.training.settings import Plan, check_trainable, make_plan
+from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from edgeleaf.files import whole_file
 from edgeleaf.models.names import CARD
+from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
 

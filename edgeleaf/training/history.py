@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from edgeleaf.files import whole_file
+from edgeleaf_export.files import whole_file
 
 SOLVED = "solved head"
 

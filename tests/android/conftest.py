@@ -9,7 +9,7 @@ from android.desktop import Desktop
 from conftest import need
 from edgeleaf.apk import downloads
 from edgeleaf.apk.tools import DEBIAN_PACKAGES
-from edgeleaf.cache import cache_folder
+from edgeleaf_export.cache import cache_folder
 
 
 def need_programs(*names):

@@ -13,7 +13,7 @@ from android import vectors
 from android.desktop import run
 from android.dex import Dex
 from edgeleaf.apk import code, downloads, signing, sources, tools
-from edgeleaf.cache import cache_folder
+from edgeleaf_export.cache import cache_folder
 from edgeleaf_runtime.errors import EdgeleafError, InputError
 from telltale import TELLTALE, leaks, written
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edgeleaf.benching.formats import html, latex, markdown, spreadsheet
 from edgeleaf.benching.results import BenchResult
-from edgeleaf.files import whole_file
+from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.errors import InputError
 
 FORMATS: dict[str, Callable[[BenchResult], str]] = {

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 
-from edgeleaf.cache import cache_folder
-from edgeleaf.files import whole_file
+from edgeleaf_export.cache import cache_folder
+from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.errors import EdgeleafError, InputError, last_line
 from edgeleaf_runtime.package import sha256
 
@@ -112,7 +112,7 @@ def _debs(board: Board) -> list[Path]:
     paths = []
     for address, digest in offers:
         paths.append(path := cache_folder("pi") / f"{digest}.deb")
-        if path.exists():
+        if path.exists() and sha256(path.read_bytes()) == digest:
             continue
         log.info("  fetching %s", address.rpartition("/")[2])
         try:

@@ -1,3 +1,0 @@
-from edgeleaf_export.cache import cache_folder, remember
-
-__all__ = ["cache_folder", "remember"]
