@@ -87,7 +87,7 @@ def _split_at(folders: Parts) -> str | None:
 
 def _index(root: Folder) -> _Index:
     """The photos by name with and without its extension, and by folder and name."""
-    index = defaultdict(list)
+    index: _Index = defaultdict(list)
     for parts, folder in root.walk():
         split = _split_at(parts)
         parent = f"{parts[-1].lower() if parts else ''}/"

@@ -12,9 +12,10 @@ from edgeleaf.benching.staging import package_id
 from edgeleaf.inspecting import photos as inspecting
 from edgeleaf.inspecting.tables import package_parts, photos_parts
 from edgeleaf_runtime import InputError
+from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.measuring.job import Protocol
 from edgeleaf_runtime.package import Package
-from tiny import leaf
+from tiny import leaf, reissued
 
 GATE = {
     **{"verdict": "met", "cause": "", "safe": True, "changed": 1.0, "divergence": 0.5},
@@ -112,9 +113,7 @@ def test_a_package_shows_its_figures_from_a_folder_and_a_zip(tiny_package):
 
 
 def test_android_cannot_run_hand_made_features(tiny_package):
-    file = Path(shutil.copytree(tiny_package, "package"), "manifest.json")
-    manifest = json.loads(file.read_text())
-    file.write_text(json.dumps({**manifest, "input": {**manifest["input"], "threshold": 90}}))
+    reissued(Path(shutil.copytree(tiny_package, "package")), input=Resize(32, 32, threshold=90))
     assert [each.name for each in edgeleaf.inspect("package").places if not each.runs] == ["android"]
 
 
