@@ -93,7 +93,8 @@ def check_photos(path: Path, *, split: bool = True, one_class: bool = False) -> 
     copies = same_pictures(found)
     for name, seen, where in ("val", train, "train"), ("test", train + val, "train or val"):
         photos = splits.get(name, [])
-        splits[name], leaked = counted_once(photos, seen, copies)
+        new, splits[name] = counted_once(photos, seen, copies)
+        leaked = len(photos) - len(new)
         notes += left_out_notes(name, len(photos), len(splits[name]), leaked, f"with a copy in {where}")
     for note, example in (*leak_notes(splits, found), *conflict_notes(found)):
         notes.append(note)

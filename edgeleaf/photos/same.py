@@ -35,8 +35,10 @@ def same_pictures(found: Survey) -> Copies:
     return {photo: each for each in map(tuple, members.values()) if len(each) > 1 for photo in each}
 
 
-def counted_once(photos: Sequence[Photo], seen: Sequence[Photo], copies: Copies) -> tuple[list[Photo], int]:
-    """One photo of each group that has none in `seen`, and how many photos were in the other groups."""
+def counted_once(
+    photos: Sequence[Photo], seen: Sequence[Photo], copies: Copies
+) -> tuple[list[Photo], list[Photo]]:
+    """The photos that have no copy in `seen`, and the first of each group among those."""
 
     def first(photo: Photo) -> Photo:
         return copies.get(photo, (photo,))[0]
@@ -44,7 +46,7 @@ def counted_once(photos: Sequence[Photo], seen: Sequence[Photo], copies: Copies)
     leaked = set(map(first, seen))
     new = [photo for photo in photos if first(photo) not in leaked]
     kept = {first(photo): photo for photo in reversed(new)}
-    return [photo for photo in new if kept[first(photo)] == photo], len(photos) - len(new)
+    return new, [photo for photo in new if kept[first(photo)] == photo]
 
 
 def left_out_notes(name: str, photos: int, kept: int, leaked: int, why: str) -> list[str]:

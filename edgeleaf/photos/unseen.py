@@ -26,7 +26,7 @@ def not_learnt(
 
 def distinct(photos: Sequence[Photo]) -> tuple[list[Photo], list[str]]:
     """One of each picture among training photos, whose copies a set keeps."""
-    kept, _ = counted_once(photos, (), same_pictures(survey([[photo] for photo in photos])))
+    _, kept = counted_once(photos, (), same_pictures(survey([[photo] for photo in photos])))
     return kept, left_out_notes("train", len(photos), len(kept), 0, "")
 
 
@@ -35,7 +35,8 @@ def field_photos(
 ) -> tuple[list[Photo], list[str]]:
     """All of a second set, but for what the model learnt from and what `data` trains and validates on."""
     seen, doubt = Learnt.of(provenances, photo_marks(data)).among(field, field.splits.values())
-    every = [photo for split in field.splits.values() for photo in split if photo not in seen]
+    listed = [photo for split in field.splits.values() for photo in split]
+    every = [photo for photo in listed if photo not in seen]
     # Copies are sought class by class, and two sets may spell a class differently.
     spelling = {name_key(label): label for label in field.classes}
     known = [
@@ -43,11 +44,15 @@ def field_photos(
         for photo in ((*data.train, *data.val) if data else ())
     ]
     copies = same_pictures(survey([known, *([photo] for photo in every)]))
-    kept, leaked = counted_once(every, known, copies)
-    total = len(every) + len(seen)
+    new, kept = counted_once(every, known, copies)
+    # The counts include the copies that opening the set has already left out.
+    total, learnt = (
+        len({copy for photo in each for copy in field.copies.get(photo, (photo,))})
+        for each in (listed, set(listed) - set(new))
+    )
     if not kept:
         raise InputError(
             f"No field photo is left to score: the model learnt from all {total:,}, or from copies of "
             "them. Give --field photos that are new to it."
         )
-    return kept, left_out_notes("field", total, len(kept), leaked + len(seen), LEARNT) + doubt
+    return kept, left_out_notes("field", total, len(kept), learnt, LEARNT) + doubt

@@ -11,6 +11,8 @@ from tiny import leaf, write_photos
 
 def test_the_report_shows_field_photos_beside_the_test_photos(trained, tiny_photos, tmp_path):
     field = write_photos(tmp_path / "field", counts=(2, 1, 1))
+    for seed, path in enumerate(sorted(field.glob("*/*/*")), 5000):  # new to the model
+        leaf(path.parent.name, seed).save(path)
     for seed, path in enumerate(sorted(field.glob("*/rust/*"))):
         leaf("rust", seed).point(lambda level: level // 10).save(path)
     done = edgeleaf.export(trained, data=tiny_photos, field=field, formats=["onnx"], out=tmp_path / "out")

@@ -15,14 +15,11 @@ from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.photos.photoset import check_photos
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
-from tiny import LABELS, SIDE, leaf
+from tiny import LABELS, SIDE, leaf, reissued
 
 
 def changed(package, **keys):
-    copy = Path(shutil.copytree(package, "changed"))
-    manifest = json.loads((copy / "manifest.json").read_text())
-    (copy / "manifest.json").write_text(json.dumps(manifest | keys))
-    return copy
+    return reissued(Path(shutil.copytree(package, "changed")), **keys)
 
 
 def test_a_package_gets_its_table_and_files_without_tensorflow(command, tiny_package, tiny_photos):
@@ -71,12 +68,11 @@ def test_a_model_and_a_package_share_one_table(tiny_package, tiny_photos):
     assert "too high" not in " ".join(result.notes)
 
     Path("both/mine.txt").touch()
-    edgeleaf.evaluate(package, tiny_photos, out="both")
-    assert not list(Path("both").glob("*-2.png"))
+    edgeleaf.evaluate([package, "m.keras"], tiny_photos, split="val", out="both")
     assert Path("both/mine.txt").exists()
     Path("both/roc-7.png").write_text("mine")
-    with pytest.raises(InputError, match=r"roc-7\.png was not written by edgeleaf"):
-        edgeleaf.evaluate(package, tiny_photos, out="both")
+    with pytest.raises(InputError, match="replaces only its own"):
+        edgeleaf.evaluate([package, "m.keras"], tiny_photos, split="val", out="both")
 
 
 def test_some_classes_only_and_names_that_stay_text(tiny_package, tiny_photos):
@@ -126,8 +122,8 @@ def test_mistakes_are_named(tiny_package, tiny_photos):
         (tiny_package, {"engine": "tvm"}, "Unknown engine"),
         ("mdcn", {"engine": "litert"}, "--engine is for packages"),
         (tiny_package, {"scale": "0-1"}, "its own labels and preprocessing"),
-        (tiny_package, {"out": "taken"}, "was not written by edgeleaf"),
-        (tiny_package, {"out": "taken/roc.png"}, "is a file"),
+        (tiny_package, {"out": "taken"}, "replaces only its own"),
+        (tiny_package, {"out": "taken/roc.png"}, "replaces only its own"),
         (tiny_package, {"data": "only", "split": "train"}, "has no train photos"),
         (changed(tiny_package, labels=["a", "b", "c"]), {}, "are not the model's"),
     ]:

@@ -1,6 +1,7 @@
 """The strict test of a copy: laid over one another, two photos differ in nothing but exposure."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from edgeleaf.photos.copies.nearest import nearest, unit_bytes
 from edgeleaf.photos.copies.outline import overlays_by_outline
 from edgeleaf.photos.copies.overlay import MIN_OVERLAP, Plane
 from edgeleaf.photos.copies.padding import content_mask
+from edgeleaf.photos.copies.search import find_copies
 from edgeleaf.photos.copies.sketch import Sketch
 from edgeleaf.photos.copies.spots import overlay_by_spots
 from edgeleaf.photos.examine import _look
@@ -22,6 +24,7 @@ from edgeleaf_runtime.manifest import Resize
 RESIDUAL = 0.06
 RESIDUAL_APART = 0.02  # where the capture times suggest two shots
 STEADY = 0.1  # how far a hand turns and zooms between two shots of one second
+CROWDED = 0.9  # another search pays while the last left no more than this share of the groups
 SIDE, TURNS = 32, 8
 _BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-4)
@@ -29,31 +32,38 @@ _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-4)
 
 def confirm(photos: Sequence[Photo], links: Sequence[Link]) -> list[Link]:
     """Enough pairs to connect each photo with its copies. `links` are pairs that look alike."""
-    groups = Groups(len(photos))
+    groups, everyone = Groups(len(photos)), range(len(photos))
+    look = cache(lambda at: _look(photos[at], True))
+
+    def judge(link: Link) -> Link | None:
+        a, b = map(look, link)
+        if not (a and b and a.sketch and b.sketch):
+            return None
+        by_outline = [each[2] for each in overlays_by_outline([a.sketch.outline, b.sketch.outline], 1)]
+        overlays = [overlay_by_spots(a.sketch.spots, b.sketch.spots), *by_outline[:1]]
+        for overlay in (each for each in overlays if each is not None):
+            steady = np.abs(overlay[:, :2] - np.eye(2)).max() < STEADY
+            two_shots = a.time and b.time and (a.time != b.time or steady)
+            if _residual(a.sketch, b.sketch, overlay) < (RESIDUAL_APART if two_shots else RESIDUAL):
+                return link
+        return None
+
     with threadpool_limits(1, "blas"):
         _join_same_frames(photos, groups)
-        links = [(a, b) for a, b in links if groups.of(a) != groups.of(b)]
-        open_questions = sorted({at for link in links for at in link})
-        looks = in_batches(lambda at: _look(photos[at], True), open_questions, 256)
-        seen = dict(zip(open_questions, (each for batch in looks for each in batch), strict=True))
-
-        def judge(link: Link) -> Link | None:
-            a, b = seen[link[0]], seen[link[1]]
-            if not (a and b and a.sketch and b.sketch):
-                return None
-            by_outline = [each[2] for each in overlays_by_outline([a.sketch.outline, b.sketch.outline], 1)]
-            overlays = [overlay_by_spots(a.sketch.spots, b.sketch.spots), *by_outline[:1]]
-            for overlay in (each for each in overlays if each is not None):
-                steady = np.abs(overlay[:, :2] - np.eye(2)).max() < STEADY
-                two_shots = a.time and b.time and (a.time != b.time or steady)
-                if _residual(a.sketch, b.sketch, overlay) < (RESIDUAL_APART if two_shots else RESIDUAL):
-                    return link
-            return None
-
-        for batch in in_batches(judge, links, 256):
-            for link in filter(None, batch):
-                groups.join(*link)
-    return [(at, groups.of(at)) for at in range(len(photos))]
+        before = len(photos)
+        while True:
+            for batch in in_batches(judge, ((a, b) for a, b in links if groups.of(a) != groups.of(b)), 64):
+                for link in filter(None, batch):
+                    groups.join(*link)
+            firsts = sorted(set(map(groups.of, everyone)))
+            if len(firsts) > CROWDED * before:
+                return [(at, groups.of(at)) for at in everyone]
+            # Close copies crowd the others out of a search's few candidates, so search again without them.
+            before = len(firsts)
+            sketches = {at: seen.sketch for at in firsts if (seen := look(at)) and seen.sketch}
+            places = list(sketches)
+            found = find_copies(list(sketches.values()), places) if len(places) > 1 else []
+            links = [(places[a], places[b]) for a, b in found]
 
 
 def _join_same_frames(photos: Sequence[Photo], groups: Groups) -> None:
