@@ -59,13 +59,13 @@ def package(tiny_package, tmp_path):
 def test_a_phone_gives_the_desktops_answers(plug_in, desktop, package, tmp_path):
     plug_in({"other": "offline", "my phone": "device"}, desktop=desktop)
     classifier = Classifier(package, engine="litert")
-    data = tmp_path / "photos"
-    for index, label in enumerate(classifier.labels):
-        (data / label).mkdir(parents=True)
+    data, field = tmp_path / "photos", tmp_path / "field"
+    for index, folder in enumerate(each / label for each in (data, field) for label in classifier.labels):
+        folder.mkdir(parents=True)
         for number in range(6):
-            vectors.texture(320, 240, seed=6 * index + number).save(data / label / f"{number}.jpg")
+            vectors.texture(320, 240, seed=6 * index + number).save(folder / f"{number}.jpg")
 
-    options = {"runs": 10, "seconds": 0.1, "engine": "litert", "field": data}
+    options = {"runs": 10, "seconds": 0.1, "engine": "litert", "field": field}
     result = edgeleaf.bench(package, device=["android", "cpu"], serial="my phone", data=data, **options)
 
     phone, here = result.devices
