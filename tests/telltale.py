@@ -4,6 +4,7 @@ import base64
 import io
 import re
 import zipfile
+from contextlib import suppress
 
 from PIL import Image
 
@@ -13,10 +14,9 @@ TELLTALE = "telltale"  # in the name of each private thing
 def unpacked(name, data):
     """The bytes, and whatever is packed in them."""
     yield name, name.encode() + data
-    if zipfile.is_zipfile(io.BytesIO(data)):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for member in archive.namelist():
-                yield from unpacked(f"{name}!{member}", archive.read(member))
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for member in archive.namelist():
+            yield from unpacked(f"{name}!{member}", archive.read(member))
     if data.startswith(b"\x89PNG") and "!" not in name:
         yield name, repr(Image.open(io.BytesIO(data)).info).encode()
     if name.endswith(".html"):

@@ -16,7 +16,7 @@ from edgeleaf_runtime import Classifier, EdgeleafError, InputError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.measuring.job import Protocol
 from edgeleaf_runtime.measuring.timing import time_in_turn
-from tiny import write_photos
+from tiny import LABELS, leaf, write_photos
 
 BRIEF = {"runs": 10, "seconds": 0, "engine": "litert"}
 
@@ -61,10 +61,11 @@ def test_a_field_may_have_only_one_class(tiny_package, tiny_photos, tmp_path):
 
 
 def test_field_photos_are_scored_beside_the_first_set(tiny_package, tiny_photos, tmp_path):
-    field = write_photos(tmp_path / "field", counts=(2, 1, 1))
-    (field / "train/rust").rename(tmp_path / "rust")
-    (field / "train/healthy").rename(field / "train/rust")  # so 4 of the 12 have the wrong label
-    (tmp_path / "rust").rename(field / "train/healthy")
+    field = tmp_path / "field"
+    for number, label in enumerate(LABELS * 4):
+        (field / label).mkdir(parents=True, exist_ok=True)
+        shown = "healthy" if label == "rust" else label  # so 4 of the 12 have the wrong label
+        leaf(shown, 7000 + number).save(field / label / f"{number}.png")
     result = edgeleaf.bench(tiny_package, data=tiny_photos, field=field, out=tmp_path / "out.md", **BRIEF)
     (device,) = result.devices
     assert (len(device.photos), device.field_photos) == (24 + 12, 12)

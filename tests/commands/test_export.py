@@ -40,7 +40,12 @@ def test_a_package_holds_everything_and_every_engine_is_scored(export):
     assert {path.relative_to(result.path).as_posix() for path in result.path.rglob("*.*")} == {
         *("manifest.json", "labels.txt", "report.json", "report.html", "model.tflite", "model.onnx"),
         *("openvino/model.xml", "openvino/model.bin"),
-        *("reference/model.onnx", "reference/model.tflite", "reference/samples.npz"),
+        *(
+            "reference/model.onnx",
+            "reference/model.tflite",
+            "reference/samples.npz",
+            "reference/photo_marks.txt",
+        ),
     }
     assert_classifies(result.path)
     assert_classifies(result.path / "model.tflite", ["litert"])

@@ -66,7 +66,7 @@ def test_no_written_file_names_anything_private(work, tmp_path, monkeypatch):
     first = older["devices"][0]
     first |= {"source": "", "data": f"photos from {work}", "photos": [f"{work}/{n}" for n in first["photos"]]}
     (tmp_path / "older.json").write_text(json.dumps(older))
-    printed["merged"] = run("bench", "--merge", tmp_path / "older.json", "--json")
+    printed["merged"] = run("bench", "--merge", tmp_path / "older.json", "--json", status=1)
 
     assert (
         json.loads(printed["evaluate 0"])["models"][0]["mistakes"][0]["photo"] == "test/healthy/mistake.png"

@@ -84,6 +84,7 @@ def photo():
 @pytest.fixture
 def explain_graph(monkeypatch):
     monkeypatch.setattr(command_module, "overlays", lambda *_: b"")  # drawing is most of the time
+    monkeypatch.setattr(command_module, "with_source", lambda *_: b"")
 
     def explain(graph, photo, method):
         monkeypatch.setattr(command_module, "model_subject", lambda *_: graph_subject(graph, CLASSES, {}))
@@ -190,7 +191,7 @@ def test_a_deployed_copy_is_shown_alone_without_tensorflow(command, package, pho
     result = json.loads(done.stdout)
     assert (result["path"], result["moved"]) == ("explanations/$leaf^$-deployed-gradcam.png", None)
     assert on_spot(result["sides"][0]["peak"])
-    lone = edgeleaf.explain(package / "model.tflite", photo, samples=100, out=result["path"])
+    lone = edgeleaf.explain(package / "model.tflite", photo, samples=100)
     assert (lone.method, len(lone.sides)) == ("lime", 1)
 
 
@@ -214,7 +215,7 @@ def test_mistakes_are_named(package, photo):
         ({"method": "shap"}, "Unknown method"),
         ({"samples": 3}, "--samples must be"),
         ({"label": "rust"}, "no class 'rust'"),
-        ({"out": photo}, "was not drawn by edgeleaf"),
+        ({"out": photo}, "replaces only its own"),
         ({"out": f"{photo}/a.png"}, "Cannot write in"),
         ({"out": "a.jpg"}, "ends in .png"),
         ({"photo": "absent.jpg"}, "No photo at absent.jpg"),
