@@ -42,7 +42,7 @@ def claim(
     the yielded function just before writing: it finds another place if this one was taken during the work.
     """
     suffix = "" if folder else path.suffix
-    stem = path.name.removesuffix(suffix)
+    stem, place = path.name.removesuffix(suffix), path
 
     def usable(each: Path) -> bool:
         return recorded(each) <= sources and (folder or not each.is_dir())

@@ -22,7 +22,7 @@ def build_apk(model: bytes, out: Path, app_id: str = APP_ID, source: str = "") -
     with whole_file(out) as draft, tempfile.TemporaryDirectory(prefix="edgeleaf-apk-") as folder:
         linked, generated = resources.link(tools, app_id, Path(folder))
         with zipfile.ZipFile(linked, "a", zipfile.ZIP_DEFLATED) as apk:
-            apk.writestr("classes.dex", code.dex(tools, generated, Path(folder)).read_bytes())
+            apk.writestr("classes.dex", code.dex(tools, generated, Path(folder)))
             _add_native_libraries(apk)
             apk.writestr(f"assets/{TFLITE}", model, zipfile.ZIP_STORED)  # so that it is mapped in place
             apk.writestr(MARK, source)

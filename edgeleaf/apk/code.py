@@ -8,30 +8,26 @@ from pathlib import Path
 from edgeleaf.apk import downloads
 from edgeleaf.apk.sources import java_files
 from edgeleaf.apk.tools import Tools
-from edgeleaf_export.cache import cache_folder
-from edgeleaf_export.files import whole_file
-from edgeleaf_runtime.package import sha256
+from edgeleaf_export.cache import cache_folder, remember
 
 log = logging.getLogger(__name__)
 
 QUICK_START = "-XX:TieredStopAtLevel=1"  # these programs end before an optimising compiler pays off
 
 
-def dex(tools: Tools, generated: list[Path], work: Path) -> Path:
+def dex(tools: Tools, generated: list[Path], work: Path) -> bytes:
     """`generated` is the Java that aapt2 wrote."""
-    sources = [*java_files(), *generated]
-    pins = repr((downloads.DX, downloads.LIBRARIES)).encode()
-    path = cache_folder("android") / f"{sha256(b''.join([pins, *map(Path.read_bytes, sources)]))[:32]}.dex"
-    if not path.exists():
+    sources, path = [*java_files(), *generated], work / "classes.dex"
+
+    def make() -> bytes:
         log.info("Compiling the app")
         classes = compile_java(tools, sources, work)
         # Below 26, dx refuses a lambda. From 26 it emits invoke-custom, which crashes on a phone.
         command = ["com.android.dx.command.Main", "--dex", "--min-sdk-version=24"]
-        with whole_file(path) as draft:
-            tools.run(
-                "java", QUICK_START, "-cp", downloads.DX.fetch(), *command, f"--output={draft}", *classes
-            )
-    return path
+        tools.run("java", QUICK_START, "-cp", downloads.DX.fetch(), *command, f"--output={path}", *classes)
+        return path.read_bytes()
+
+    return remember(cache_folder("android"), [each.read_bytes() for each in sources], make)
 
 
 def compile_java(tools: Tools, sources: list[Path], work: Path) -> list[Path]:
