@@ -14,9 +14,8 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from edgeleaf.dadensenet.swarms import BUDGET, METHODS, Cost, minimise
-from edgeleaf.framework import start_keras
 from edgeleaf.photos import open_photos
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array, start_keras
 from edgeleaf_runtime.measuring.machine import hardware
 
 RESULTS = Path(__file__).parent / "results" / "hzkho.json"

@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks.peers.timing import PROTOCOL
 from benchmarks.peers.work import Record, write
-from edgeleaf_export.graph import INPUT, Graph, Layer, Quant
-from edgeleaf_export.passes.gates import split_hardswish
-from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_export.ir import INPUT, Graph, Layer, QuantParams
+from edgeleaf_export.passes.gated_activations import split_hardswish
+from edgeleaf_export.targets.litert import write_tflite
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.measuring.candidate import noise
@@ -22,7 +22,7 @@ from edgeleaf_runtime.measuring.machine import hardware
 from edgeleaf_runtime.measuring.timing import time_in_turn
 
 RESULTS = Path("benchmarks/results/islands.json")
-SIZE, CHANNELS, GRID = Resize(28, 28), 96, Quant(0.1, 0)
+SIZE, CHANNELS, GRID = Resize(28, 28), 96, QuantParams(0.1, 0)
 OPS = {
     "hard-swish": Layer("op", "hardswish", ("first",)),
     "padded average pool": Layer("op", "avgpool", ("first",), kernel=(3, 3), pads=(1, 1, 1, 1)),

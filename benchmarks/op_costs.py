@@ -6,9 +6,9 @@ from importlib.metadata import version
 
 import numpy as np
 
-from edgeleaf_export.costs import STORED
-from edgeleaf_export.graph import INPUT
-from edgeleaf_export.probes import probe_graphs, probe_models
+from edgeleaf_export.ir import INPUT
+from edgeleaf_export.targets.costs import STORED
+from edgeleaf_export.targets.probes import probe_graphs, probe_models
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.measuring.candidate import noise
 from edgeleaf_runtime.measuring.job import Protocol

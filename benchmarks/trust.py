@@ -25,12 +25,13 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 from benchmarks.peers.tables import fill
 from edgeleaf.photos import Photo, PhotoSet, find_photos, open_photos, stream
 from edgeleaf.training.solving import solve_softmax
+from edgeleaf_export import Array
+from edgeleaf_export.data.synthetic_outliers import blank_frames
 from edgeleaf_export.files import whole_file
-from edgeleaf_export.graph import Array
-from edgeleaf_export.statistics import softmax
-from edgeleaf_export.trust.calibration import calibration_error, fit_temperature
-from edgeleaf_export.trust.junk import blank_frames
-from edgeleaf_export.trust.scoring import all_outputs, trust_in
+from edgeleaf_export.packaging.scoring import trust_in
+from edgeleaf_export.execution.runners import all_outputs
+from edgeleaf_export.rejection.calibration import calibration_error, fit_temperature
+from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.engines import ENGINES, import_openvino
 from edgeleaf_runtime.manifest import MANIFEST, ONNX, OPENVINO_BIN, OPENVINO_XML, REFERENCE, TFLITE

@@ -43,7 +43,7 @@ def model_digest(model: str, photos: PhotoSet | None) -> str:
 
 def _model_files(path: Path) -> set[Path]:
     """Those with the layers and the weights. The model's folder may hold anything else."""
-    from edgeleaf_export.importers.files import kinds, onnx_file  # they bring ONNX, which packages do without
+    from edgeleaf_export.frontends.files import kinds, onnx_file  # they bring ONNX, which packages do without
 
     if kinds.identify(path) == kinds.ONNX:
         return {path, *(piece.file for piece in onnx_file.OnnxFile.read(path).pieces)}

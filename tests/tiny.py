@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from edgeleaf_export.graph import INPUT, Graph, Layer, affine
+from edgeleaf_export.ir import INPUT, Graph, Layer, affine
 from edgeleaf_runtime.manifest import MANIFEST, TFLITE, Manifest, Resize
 from edgeleaf_runtime.package import Package, sha256
 
@@ -123,49 +123,55 @@ def write_photos(folder, labels=LABELS, counts=(24, 20, 8)):
 
 def taught(graph):
     """The graph with a classifier that knows the three classes."""
-    from edgeleaf_export.pruning.trunks import fit_classifier
-    from edgeleaf_export.running import pooled
+    from edgeleaf_export.execution.runners import pooled
+    from edgeleaf_export.pruning.truncation import fit_classifier
 
     last = graph[graph.output.inputs[0]].inputs[0]
     features = pooled(graph, [last])(pixels(120, seed=9))
     return fit_classifier(graph, last, features, 8 * np.eye(3)[np.arange(120) % 3]).graph
 
 
-def leaf_evidence(graph, labels=None, counts=(12, 16)):
+def leaf_data(labels=None, counts=(12, 16)):
     """Training and validation leaves of these of the three classes, with no files behind them."""
     from functools import partial
 
-    from edgeleaf_export.evidence import Evidence
-    from edgeleaf_export.views import Sample, Splits
+    from edgeleaf_export.data.data_set import DataSet
+    from edgeleaf_export.data.views import Sample
     from edgeleaf_runtime.photo import prepare
 
     train, val = (
         [
-            Sample(partial(prepare, leaf(label, number * 1000 + index)), LABELS.index(label), "")
+            Sample(
+                partial(prepare, leaf(label, number * 1000 + index)),
+                LABELS.index(label),
+                f"{label}{number}.{index}",
+            )
             for label in labels or LABELS
             for index in range(count)
         ]
         for number, count in enumerate(counts)
     )
-    return Evidence(graph, LABELS, Splits(train, val, ()), 1.0, lambda _key, make: make())
+    return DataSet(train, val)
 
 
 def write_package(folder):
     """A real int8 package of a small DenseNet, calibrated and with its familiarity."""
-    from edgeleaf_export.packaging import package_files
-    from edgeleaf_export.passes.equalize import equalize
+    from edgeleaf_export import GraphTeacher
+    from edgeleaf_export.packaging.package import Written
     from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
     from edgeleaf_export.passes.raw_input import read_raw_input
+    from edgeleaf_export.quantization.equalization import equalize
     from edgeleaf_export.quantization.quantize import quantize
-    from edgeleaf_export.trust import fit_trust
+    from edgeleaf_export.rejection.fitting import fit_rejection
     from edgeleaf_runtime.engines import ENGINES
 
     reference, photos, size = taught(dense_net()), pixels(48), Resize(SIDE, SIDE)
     graph = quantize(equalize(suit_int8_kernels(read_raw_input(reference)), photos), photos)
-    fit = fit_trust(graph, leaf_evidence(reference))
+    fit = fit_rejection(graph, leaf_data())
     more = {"provenance": {"max_drop": 1.0}, "unsure": fit.thresholds, "temperature": fit.temperature}
     manifest = Manifest("tiny", LABELS, size, size, "int8", "Apache-2.0", **more)
-    for name, content in package_files(fit.applied(graph), reference, manifest, ENGINES).items():
+    written = Written.of(fit.applied(graph), manifest, ENGINES)
+    for name, content in written.package(GraphTeacher(reference, LABELS)).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf.framework import start_keras
-from edgeleaf_export.graph import INPUT, NO_PADS, Array
+from edgeleaf_export import start_keras
+from edgeleaf_export.ir import INPUT, NO_PADS, Array
 
 
 def stock_files(reference: bytes, photos: Array) -> dict[str, bytes]:
@@ -14,8 +14,8 @@ def stock_files(reference: bytes, photos: Array) -> dict[str, bytes]:
     import tensorflow as tf
 
     from benchmarks.peers.recipes.tflite_int8 import in_int8
-    from edgeleaf.explaining.read_back import read_back
-    from edgeleaf_export.forward import apply, padded
+    from edgeleaf_export.execution.interpreter import apply, padded
+    from edgeleaf_export.frontends.onnx.dequantize import read_back
 
     graph = read_back(reference)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from sklearn.model_selection import train_test_split
 
 from benchmarks.papers.rows import ROWS
-from edgeleaf.framework import start_keras
 from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf.training.settings import make_plan
+from edgeleaf_export import start_keras
 
 VAL_SHARE = 0.1  # of all photos, taken from the paper's training share so that test photos steer nothing
 

@@ -17,8 +17,8 @@ from benchmarks.peers.building import BUDGET_NOT_MET
 from benchmarks.peers.timing import PROTOCOL
 from benchmarks.peers.work import Record, pixels, read, write
 from edgeleaf.evaluating.metrics import scores
-from edgeleaf.framework import start_keras
 from edgeleaf.photos import open_photos, stream
+from edgeleaf_export import start_keras
 from edgeleaf_runtime.engines import load
 from edgeleaf_runtime.measuring import machine
 from edgeleaf_runtime.measuring.timing import time_in_turn
@@ -57,8 +57,8 @@ def _score(row: Row, split: str, path: Path) -> Record:
     start_keras()
     from edgeleaf.exporting.source import graph_of
     from edgeleaf.models.trained import Trained
-    from edgeleaf_export.running import pooled
-    from edgeleaf_export.statistics import softmax
+    from edgeleaf_export.execution.runners import pooled
+    from edgeleaf_export.validation.statistics import softmax
 
     photos, trained = open_photos(row.data), Trained.load(path)
     if split == RANDOM:

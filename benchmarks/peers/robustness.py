@@ -15,9 +15,9 @@ from benchmarks.peers.scoring import REFERENCE_ENGINE, answers, compare
 from benchmarks.peers.unseen import UNSEEN
 from benchmarks.peers.work import Work, evenly, read, write
 from edgeleaf.photos import Photo
-from edgeleaf_export.degradations import FIELD
+from edgeleaf_export import Array
+from edgeleaf_export.data.augmentations import FIELD
 from edgeleaf_export.files import whole_file
-from edgeleaf_export.graph import Array
 from edgeleaf_runtime.photo import prepare
 
 PHOTOS = 272  # half of mango's test split

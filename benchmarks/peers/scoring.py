@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.peers.cases import AVX2, LITERT, REFERENCE
 from benchmarks.peers.isa import held_to_avx2
 from benchmarks.peers.work import Record, Work, pixels, read, write
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 from edgeleaf_runtime.package import Package
 
 REFERENCE_ENGINE = LITERT[0]  # float32 answers alike on every engine

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from edgeleaf_export.degradations import Degradation, Random
+from edgeleaf_export.data.augmentations import Degradation, Random
 
 
 def perspective(image: Image.Image, random: Random) -> Image.Image:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from edgeleaf.benching.results import DeviceResult, Row
 from edgeleaf.benching.rows import readable, throttling
-from edgeleaf.photos.wording import count, some
+from edgeleaf_export.wording import count, some
 from edgeleaf_runtime.measuring.measurements import Measurements
 
 SAMPLE_TOLERANCE = 0.15  # engines round int8 differently; a broken kernel is far past this

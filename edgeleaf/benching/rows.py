@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from edgeleaf.benching.results import DeviceResult, Row
 from edgeleaf.benching.staging import Samples
 from edgeleaf.evaluating.metrics import scores
-from edgeleaf_export.graph import Array
-from edgeleaf_export.statistics import paired_drop
+from edgeleaf_export import Array
+from edgeleaf_export.validation.statistics import paired_drop
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.measuring.measurements import Measurements, ModelRun, Reading, Role
 

@@ -15,7 +15,7 @@ from edgeleaf.benching.rows import median, rows, throttling, without_times
 from edgeleaf.benching.scoring_photos import ScoringPhotos
 from edgeleaf.benching.staging import Samples, package_id, read_samples, stage
 from edgeleaf.privacy import public_name
-from edgeleaf_export.probes import probe_models
+from edgeleaf_export import probe_models
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.manifest import REFERENCE, TFLITE
 from edgeleaf_runtime.measuring.job import Protocol

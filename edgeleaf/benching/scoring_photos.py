@@ -7,8 +7,8 @@ from pathlib import Path
 from edgeleaf.photos import Photo, PhotoSet, match_labels, open_photos
 from edgeleaf.photos.marks import Learnt, full_provenance, is_training_set, spread
 from edgeleaf.photos.unseen import field_photos, not_learnt
-from edgeleaf.photos.wording import count, some
 from edgeleaf.privacy import public_name
+from edgeleaf_export.wording import count, some
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Manifest
 from edgeleaf_runtime.package import Package

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from edgeleaf.benching.results import DeviceResult
 from edgeleaf.digests import digest
-from edgeleaf.photos.wording import count
 from edgeleaf.privacy import redact
+from edgeleaf_export.wording import count
 
 
 def shareable(result: DeviceResult) -> DeviceResult:

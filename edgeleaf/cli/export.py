@@ -32,7 +32,7 @@ def export(
         str | None,
         Option(help="auto, off, or the share of multiply-adds to remove.", show_default="auto with --int8"),
     ] = None,
-    max_drop: Annotated[float, Option(help="The accuracy to spare.", metavar="POINTS")] = 1.0,
+    max_drop: Annotated[float, Option(help="The most accuracy to lose.", metavar="POINTS")] = 1.0,
     student: Annotated[
         str | None, Option(help="Distil into this backbone, e.g. mobilenetv2.", metavar="NAME")
     ] = None,

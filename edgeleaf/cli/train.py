@@ -7,7 +7,8 @@ from typer import Option
 import edgeleaf
 from edgeleaf.cli.output import JsonFlag, print_json, print_text
 from edgeleaf.cli.wide import print_wide
-from edgeleaf.training.recipes import OPTIMIZERS, SCHEDULES
+from edgeleaf.training.recipes import SCHEDULES
+from edgeleaf_export.execution.optimizers import OPTIMIZERS
 
 
 def _steer(text: str, metavar: str | None = None, *flags: str) -> Any:

@@ -25,9 +25,9 @@ from edgeleaf.outputs import claim
 from edgeleaf.pages import caption, with_source
 from edgeleaf.photos import open_photos, read_labels
 from edgeleaf.photos.names import name_key
-from edgeleaf.photos.wording import some
+from edgeleaf_export import Array
 from edgeleaf_export.files import whole_file
-from edgeleaf_export.graph import Array
+from edgeleaf_export.wording import some
 from edgeleaf_runtime import InputError, engines
 from edgeleaf_runtime.manifest import ONNX, REFERENCE, Resize
 from edgeleaf_runtime.package import Package, sha256
@@ -151,7 +151,7 @@ def _package_sides(package: Package, method: str) -> dict[str, Subject]:
             if engines.usable_engines(package, role == "reference") or role == "package":
                 sides[role] = package_subject(package.path, engine)
         elif package.has(file):
-            from edgeleaf.explaining.read_back import read_back
+            from edgeleaf_export.frontends.onnx.dequantize import read_back
 
             subject = package_subject(package.path, engine)
             sides[role] = replace(subject, graph=replace(read_back(package.read(file)), input=subject.input))
@@ -168,7 +168,7 @@ def _maps(
         log.info("Running %d altered copies of the photo", samples)
         segments = segment(frame)  # the same ones, hidden alike, for every side
         return {role: [lime(each, photo, segments, label, samples, seed)] for role, each in subjects.items()}
-    from edgeleaf.explaining.gradcam import grad_cam
+    from edgeleaf_export import grad_cam
 
     graphs = {role: each.graph for role, each in subjects.items() if each.graph}
     return {role: grad_cam(graph, prepare(photo, graph.input), label) for role, graph in graphs.items()}

@@ -1,8 +1,9 @@
 """edgeleaf export"""
 
+import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, Unpack
 
@@ -13,11 +14,9 @@ from edgeleaf.exporting.destination import card_digests, destination
 from edgeleaf.exporting.model_argument import check_model
 from edgeleaf.exporting.own_model.naming import model_name
 from edgeleaf.exporting.stated import Preprocessing, Stated
-from edgeleaf.framework import start_keras
-from edgeleaf.models.names import BUILT_IN, NAMES
+from edgeleaf.models.names import BUILT_IN, NAMES, entry_named
 from edgeleaf.photos import open_photos, read_labels
-from edgeleaf_export.options import FORMATS, Options
-from edgeleaf_export.report import Report
+from edgeleaf_export import FORMATS, Costs, Options, Report, start_keras
 from edgeleaf_runtime.errors import InputError
 
 
@@ -72,22 +71,39 @@ def export(
     if data is None:
         if int8 and model != BUILT_IN:
             raise InputError("--int8 needs photos, to calibrate the model and check it. Add --data PHOTOS.")
-        if student or target or not options.may_stay_whole or (options.prune == "auto" and not int8):
-            raise InputError(
-                "Pruning to order needs photos, to refit the model and check it. Add --data PHOTOS."
-            )
+        needs = {"--student": student, "--target": target, "--min-speedup": min_speedup, "--max-mb": max_mb}
+        needs |= {"--sparsity": sparsity, "--prune RATIO": isinstance(options.prune, float)}
+        needs |= {"--prune auto without --int8": options.prune == "auto" and not int8}
+        for option in filter(needs.get, needs):
+            raise InputError(f"{option} needs photos, to refit the model and check it. Add --data PHOTOS.")
+    if student:
+        entry_named(student)
     names = read_labels(labels) if labels is not None else None
-    probe_times = load_probe_times(target) if target is not None else None
+    costs = Costs(load_probe_times(target)) if target is not None else None
     name = model if model in NAMES else model_name(Path(model))
     folder = Path(out) if out is not None else Path("packages", name)
     photos = open_photos(data, one_class=model not in NAMES) if data is not None else None
-    source = model_digest(model, photos)
-    with destination(folder, {source, *card_digests(model, bool(photos))}, given=out is not None) as publish:
+    digest = model_digest(model, photos)
+    with destination(folder, {digest, *card_digests(model, bool(photos))}, given=out is not None) as publish:
         others = open_photos(field, split=False, one_class=True) if field is not None else None
         start_keras()
-        from edgeleaf.exporting.pipeline import Request, build
+        from edgeleaf.exporting.inputs import compiler_inputs
+        from edgeleaf.exporting.page import report_page
+        from edgeleaf.exporting.source import open_source, open_student
+        from edgeleaf.models.builtin import STORED
+        from edgeleaf_export import export_model, export_stored
 
-        built = build(
-            Request(name, model, options, photos, names, student, probe_times, stated, others, source)
-        )
-        return Export(publish(built.files), built.report)
+        notes = list(photos.notes) if photos else []
+        opened = open_source(model, photos, names, stated, notes)
+        source, samples = compiler_inputs(opened, name, digest, photos, others, notes)
+        if model == BUILT_IN and not photos:
+            done = export_stored(source, STORED, samples, options)
+        else:
+            learner = open_student(student, opened.card.labels) if student else None
+            done = export_model(source, samples, options, learner, costs)
+        reports = {
+            "report.json": json.dumps(asdict(done.report), indent=2),
+            "report.html": report_page(done.report),
+        }
+        files = done.files | {name: text.encode(errors="replace") for name, text in reports.items()}
+        return Export(publish(files), done.report)

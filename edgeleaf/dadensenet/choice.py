@@ -11,7 +11,7 @@ from keras import layers, ops
 from edgeleaf.dadensenet.network import dilated_densenet
 from edgeleaf.dadensenet.swarms import minimise
 from edgeleaf.evaluating.metrics import scores
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 
 log = logging.getLogger(__name__)
 

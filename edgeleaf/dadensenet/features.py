@@ -19,8 +19,8 @@ from edgeleaf.photos import Photo, PhotoSet, stream
 from edgeleaf.photos.marks import spread
 from edgeleaf.training.augmentation import View
 from edgeleaf.training.features import Store, fill
-from edgeleaf.training.loop import fit
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
+from edgeleaf_export.execution.training import fit
 from edgeleaf_runtime import handmade
 from edgeleaf_runtime.manifest import Resize
 

@@ -8,7 +8,7 @@ from keras import layers
 
 from edgeleaf.models.pretrained import Pretrained
 from edgeleaf.models.vgg import vgg
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 
 BLOCK_FILTERS, DEEP_FEATURES = 32, 64
 GROWTH, DILATIONS = 8, (1, 2, 4)

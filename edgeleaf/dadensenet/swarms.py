@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 
 Cost = Callable[[Array], float]
 

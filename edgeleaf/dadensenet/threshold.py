@@ -7,7 +7,7 @@ import numpy as np
 from edgeleaf.dadensenet.swarms import minimise
 from edgeleaf.photos import Photo, stream
 from edgeleaf.photos.marks import spread
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 from edgeleaf_runtime.handmade import enhance
 from edgeleaf_runtime.manifest import Resize
 

@@ -19,10 +19,10 @@ from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.marks import MARKS, photo_marks
 from edgeleaf.training.history import Check
-from edgeleaf.training.loop import Watcher, fit
 from edgeleaf.training.settings import check_trainable
 from edgeleaf.training.solving import score
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
+from edgeleaf_export.execution.training import Callback, fit
 from edgeleaf_runtime.manifest import Resize
 
 log = logging.getLogger(__name__)
@@ -98,11 +98,11 @@ def classify(pool: Pool, choice: Choice, classes: int, seed: int) -> tuple[Any, 
         return train.features[chosen], train.truth[chosen]
 
     curves = _Curves(model, pool.val, len(order), choice.epochs)
-    fit(model, "sparse_categorical_crossentropy", batch, len(order), RATE, watcher=curves)
+    fit(model, "sparse_categorical_crossentropy", batch, len(order), RATE, callback=curves)
     return probabilities, curves.history
 
 
-class _Curves(Watcher):
+class _Curves(Callback):
     """HZKHO has chosen the number of epochs, so the last one's weights are kept."""
 
     metrics = ("sparse_categorical_accuracy",)

@@ -11,8 +11,8 @@ from edgeleaf.photos import Photo, PhotoSet
 from edgeleaf.photos.marks import Learnt, is_training_set
 from edgeleaf.photos.photoset import check_photos
 from edgeleaf.photos.unseen import distinct, not_learnt
-from edgeleaf.photos.wording import count
 from edgeleaf.privacy import public_name
+from edgeleaf_export.wording import count
 from edgeleaf_runtime import InputError
 
 SPLITS = ("test", "val", "train", "all")

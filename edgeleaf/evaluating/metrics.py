@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from edgeleaf_export.graph import Array
-from edgeleaf_export.statistics import Z95
+from edgeleaf_export import Array
+from edgeleaf_export.validation.statistics import Z95
 
 
 @dataclass(frozen=True)

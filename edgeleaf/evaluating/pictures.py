@@ -12,7 +12,7 @@ from edgeleaf.evaluating.running import Run
 from edgeleaf.pages import caption, png
 from edgeleaf.photos import Photo
 from edgeleaf.photos.streaming import own_proportions
-from edgeleaf.photos.wording import count
+from edgeleaf_export.wording import count
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import decode, resize
 

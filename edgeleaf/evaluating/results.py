@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgeleaf.evaluating.metrics import Scores
-from edgeleaf_export.statistics import Drop
+from edgeleaf_export.validation.statistics import Drop
 
 EVALUATION_FORMAT = 1
 

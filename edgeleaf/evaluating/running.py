@@ -12,9 +12,9 @@ from edgeleaf.evaluating.results import Evaluated, Mistake
 from edgeleaf.evaluating.subjects import Answer, Subject
 from edgeleaf.exporting.samples import samples_of
 from edgeleaf.photos import Photo
-from edgeleaf.photos.wording import count, some
-from edgeleaf_export.graph import Array
-from edgeleaf_export.statistics import paired_drop
+from edgeleaf_export import Array
+from edgeleaf_export.validation.statistics import paired_drop
+from edgeleaf_export.wording import count, some
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.parallel import in_order, usable_cores
 

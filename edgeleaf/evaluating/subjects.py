@@ -3,22 +3,24 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from edgeleaf.exporting.model_argument import check_model
 from edgeleaf.exporting.own_model.naming import model_name
 from edgeleaf.exporting.stated import Stated
-from edgeleaf.framework import start_keras
 from edgeleaf.inspecting.kind import is_package
 from edgeleaf.models.names import NAMES
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.marks import full_provenance
-from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export import Array, Graph, start_keras
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import PhotoLike, prepare
+
+if TYPE_CHECKING:
+    from edgeleaf_export import Teacher
 
 
 @dataclass(frozen=True)
@@ -89,19 +91,17 @@ def model_subject(
 
     notes: list[str] = []
     source = open_source(model, photos, labels, stated, notes, checked=False)
-    return replace(
-        graph_subject(source.graph, source.card.labels, source.card.provenance), notes=tuple(notes)
-    )
+    return replace(teacher_subject(source.teacher, source.card.provenance), notes=tuple(notes))
 
 
-def graph_subject(graph: Graph, labels: tuple[str, ...], provenance: Mapping[str, Any]) -> Subject:
-    from edgeleaf_export.running import pooled
-    from edgeleaf_export.statistics import softmax
+def teacher_subject(teacher: "Teacher", provenance: Mapping[str, Any]) -> Subject:
+    from edgeleaf_export.execution.teacher import graph_of
+    from edgeleaf_export.validation.statistics import softmax
 
-    run = pooled(graph, [graph.output.name])
+    run, size = teacher.logits, teacher.input
 
     def answer(photo: PhotoLike) -> Answer:
-        return Answer(softmax(run(prepare(photo, graph.input)[None])[0].astype(np.float64)))
+        return Answer(softmax(run(prepare(photo, size)[None])[0].astype(np.float64)))
 
-    epoch = provenance.get("seconds_per_epoch")
-    return Subject(labels, graph.input, "float32 on onnxruntime", provenance, epoch, answer, graph)
+    epoch, graph = provenance.get("seconds_per_epoch"), graph_of(teacher)
+    return Subject(teacher.labels, size, "float32 on onnxruntime", provenance, epoch, answer, graph)

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from edgeleaf.photos.streaming import own_proportions
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import decode, resize
 

@@ -7,7 +7,7 @@ from PIL import Image
 from skimage.segmentation import slic
 
 from edgeleaf.evaluating.subjects import Subject
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 from edgeleaf_runtime.parallel import in_order, usable_cores
 from edgeleaf_runtime.photo import prepare
 

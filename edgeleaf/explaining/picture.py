@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from edgeleaf.explaining.attention import Attention
 from edgeleaf.pages import caption, png
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 
 PANEL = 3.6  # inches
 

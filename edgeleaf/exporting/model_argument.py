@@ -21,7 +21,7 @@ def check_model(model: str, stated: Stated) -> None:
     if model in NAMES or has_card(path):
         stated.refuse_for(model)
     elif path.exists():
-        from edgeleaf_export.importers.files import check_file  # it brings ONNX, which the others do without
+        from edgeleaf_export.frontends.files import check_file  # it brings ONNX, which the others do without
 
         check_file(path)
     else:

@@ -15,8 +15,8 @@ from edgeleaf.exporting.summary import (
     trust_table,
 )
 from edgeleaf.pages import COLOURS, log_axis, render_page, svg
-from edgeleaf_export.gate import FAILED, FIELD_ALLOWANCE
-from edgeleaf_export.report import Profile, Report
+from edgeleaf_export.packaging.report import Profile, Report
+from edgeleaf_export.validation.gate import FAILED, FIELD_ALLOWANCE
 
 PROFILE_COLUMNS = ["Input, px", "Val accuracy", "MB", "Multiply-adds, M", "ms"]
 
@@ -29,6 +29,7 @@ def report_page(report: Report) -> str:
         tables = {f"How far to trust it, on {report.engines[0].engine}": trust_table(report), **tables}
     if report.classes:
         tables["Classes"] = _classes(report)
+    tables["Files that were judged"] = ["File", "SHA-256"], [*map(list, report.judged_files.items())]
     return render_page(
         "export.html",
         report=report,
@@ -96,9 +97,7 @@ def _classes(report: Report) -> Table:
 
 
 def _trade_off(axes: Axes, report: Report) -> None:
-    reference = report.stages[0]
-    assert reference.accuracy is not None
-    points = [(reference.name, reference.ms, 0.0, 0.0)]
+    points = [(each.name, each.ms, 0.0, 0.0) for each in report.stages if each.name == "Reference"]
     points += [
         (each.name, each.ms, each.gate.drop.points, each.gate.drop.error)
         for each in report.candidates

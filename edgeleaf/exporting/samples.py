@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from edgeleaf.photos import Photo, match_labels
-from edgeleaf.photos.wording import some
-from edgeleaf_export.views import Sample
+from edgeleaf_export.data.views import Sample
+from edgeleaf_export.wording import some
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import Pixels, prepare

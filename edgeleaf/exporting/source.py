@@ -1,4 +1,4 @@
-"""Which model an export starts from, and its photos under that model's labels."""
+"""Open the model that a command names."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -9,7 +9,6 @@ import numpy as np
 from edgeleaf.exporting.model_argument import has_card
 from edgeleaf.exporting.own_model.checks import check_reference, suits
 from edgeleaf.exporting.own_model.opening import open_own
-from edgeleaf.exporting.samples import samples_of
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.models import builtin
 from edgeleaf.models.catalogue import MODELS, backbone_named, with_head
@@ -17,12 +16,11 @@ from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet, match_labels
 from edgeleaf.photos.marks import MARKS, photo_marks
-from edgeleaf.photos.wording import some
 from edgeleaf.training.head import train_head
-from edgeleaf_export.drawn_leaves import draw_leaves
-from edgeleaf_export.graph import Graph
-from edgeleaf_export.importers.keras import import_keras
-from edgeleaf_export.views import Splits
+from edgeleaf_export import Graph, GraphTeacher, Source, Teacher
+from edgeleaf_export.data.synthetic_leaves import draw_leaves
+from edgeleaf_export.frontends.keras import import_keras
+from edgeleaf_export.wording import some
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare
@@ -31,8 +29,8 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Source:
-    graph: Graph  # from the pixels that `graph.input` prepares to logits
+class Opened:
+    teacher: Teacher
     card: Card
 
 
@@ -43,10 +41,10 @@ def open_source(
     stated: Stated,
     notes: list[str],
     checked: bool = True,
-) -> Source:
+) -> Opened:
     """`checked` refuses a model that is too poor on the photos to export. Scoring one needs no such check."""
     if model not in MODELS and not has_card(Path(model)):
-        source = Source(*open_own(Path(model), photos, labels, stated, notes))
+        source = Opened(*open_own(Path(model), photos, labels, stated, notes))
     else:
         stated.refuse_for(model)
         if model in MODELS:
@@ -54,7 +52,7 @@ def open_source(
         else:
             source = _imported(_relabelled(Trained.load(Path(model)), labels))
     if checked and photos:
-        check_reference(source.graph, photos, source.card.labels)
+        check_reference(source.teacher, photos)
     if model not in MODELS and photos and source.card.provenance.get(MARKS) != photo_marks(photos):
         notes.append(
             "If the model was trained on these validation or test photos, its accuracy here is too high."
@@ -64,13 +62,13 @@ def open_source(
 
 def _named(
     model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, notes: list[str], checked: bool
-) -> Source:
+) -> Opened:
     why = "are new to the model"
     if model == BUILT_IN:
         why, known = "are not the built-in mango classes", labels or builtin.builtin_card().labels
         if photos is None or match_labels(photos.classes, known) is not None:
             source = _imported(_relabelled(builtin.builtin_model(), labels))
-            if photos is None or not photos.train or suits(source.graph, photos, known):
+            if photos is None or not photos.train or suits(source.teacher, photos):
                 return source
             if not checked and (
                 labels or len(photos.classes) < 2 or not photos.val
@@ -91,9 +89,11 @@ def _named(
     return _imported(train_head(model, photos))
 
 
-def _imported(trained: Trained) -> Source:
+def _imported(trained: Trained) -> Opened:
     log.info("Importing %s", trained.card.architecture)
-    return Source(graph_of(trained.model, trained.card.input), trained.card)
+    return Opened(
+        GraphTeacher(graph_of(trained.model, trained.card.input), trained.card.labels), trained.card
+    )
 
 
 def _relabelled(trained: Trained, labels: tuple[str, ...] | None) -> Trained:
@@ -116,19 +116,12 @@ def graph_of(model: object, size: Resize) -> Graph:
     return replace(import_keras(model, samples), input=size)
 
 
-def student_graph(name: str, classes: int) -> Graph:
+def open_student(name: str, labels: tuple[str, ...]) -> Source:
     """A pretrained backbone, with a classifier for the search to fit."""
-    backbone = backbone_named(name).build()
-    kernel = np.random.default_rng(0).normal(0, 0.05, (backbone.output.shape[1], classes))
-    return graph_of(with_head(backbone, kernel, np.zeros(classes)), Resize(*backbone.input.shape[1:3]))
-
-
-def splits_of(photos: PhotoSet, labels: tuple[str, ...]) -> Splits:
-    splits = Splits(
-        *(samples_of(each, photos.classes, labels) for each in (photos.train, photos.val, photos.test))
+    entry = backbone_named(name)
+    backbone = entry.build()
+    kernel = np.random.default_rng(0).normal(0, 0.05, (backbone.output.shape[1], len(labels)))
+    graph = graph_of(with_head(backbone, kernel, np.zeros(len(labels))), Resize(*backbone.input.shape[1:3]))
+    return Source(
+        GraphTeacher(graph, labels), name, entry.architecture, f"{entry.licence} ({entry.repository})"
     )
-    if not (photos.train and photos.val):
-        raise InputError(
-            "An export needs training and validation photos. Add a train/ folder, or more photos."
-        )
-    return splits

@@ -1,7 +1,7 @@
 """A report in words and tables, the same on the terminal and on the page."""
 
-from edgeleaf.photos.wording import some
-from edgeleaf_export.report import Report, Score, Trust
+from edgeleaf_export.packaging.report import Report, Score, Trust
+from edgeleaf_export.wording import some
 from edgeleaf_runtime.answers import REASONS
 
 Table = tuple[list[str], list[list[str]]]
@@ -25,7 +25,7 @@ def engine_table(report: Report) -> Table:
             *(score_cells(each.test) if scored else [f"{100 - each.gate.changed:.1f}%"]),
             *([_percent(each.field.accuracy)] if each.field else []),
             f"{each.ms:.2f}",
-            f"{each.reference_ms / each.ms:.1f}x",
+            f"{each.reference_ms / each.ms:.1f}x" if each.reference_ms else "-",
         ]
         for each in report.engines
     ]

@@ -13,7 +13,7 @@ from edgeleaf.photos.marks import spread
 from edgeleaf.photos.photoset import Checked
 from edgeleaf.photos.splitting import deal, group
 from edgeleaf.photos.survey import survey
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 from edgeleaf_runtime.parallel import usable_cores
 
 MOST_TRAINED = 4000

@@ -11,7 +11,7 @@ from edgeleaf.inspecting.thumbnails import thumbnails, twins_across_classes
 from edgeleaf.photos import Photo
 from edgeleaf.photos.leaks import find_leaks
 from edgeleaf.photos.photoset import Checked, check_photos
-from edgeleaf.photos.wording import count
+from edgeleaf_export.wording import count
 
 log = logging.getLogger(__name__)
 UNEVEN = 3  # the largest class over the smallest

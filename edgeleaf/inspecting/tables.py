@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from edgeleaf.benching.results import BenchResult
 from edgeleaf.evaluating.tables import Table
 from edgeleaf.inspecting.results import PackageInspection, PhotosInspection
-from edgeleaf.photos.wording import count, some
+from edgeleaf_export.wording import count, some
 from edgeleaf_runtime.manifest import Resize
 
 SAMPLE_PAIRS = 3
@@ -77,7 +77,7 @@ def package_parts(result: PackageInspection) -> Iterator[Table | list[str]]:
 
 def _exported(result: PackageInspection) -> Iterator[Table | list[str]]:
     from edgeleaf.exporting.summary import engine_table, remarks
-    from edgeleaf_export.report import Report
+    from edgeleaf_export import Report
 
     if result.report is None:
         return

@@ -8,8 +8,8 @@ from scipy.fft import dctn
 from scipy.spatial import KDTree
 
 from edgeleaf.photos import Photo, stream
+from edgeleaf_export import Array
 from edgeleaf_export.cache import cache_folder, remember
-from edgeleaf_export.graph import Array
 from edgeleaf_runtime.manifest import Resize
 
 SIZE, CLOSER_LOOK = Resize(16, 16), Resize(64, 64)

@@ -57,9 +57,9 @@ class Trained:
     @classmethod
     def load(cls, path: Path) -> "Trained":
         # These bring TensorFlow, which training on another backend does without.
-        from edgeleaf_export.importers.files.keras_file import KerasFile
-        from edgeleaf_export.importers.files.keras_model import built
-        from edgeleaf_export.importers.files.kinds import refusing_damage
+        from edgeleaf_export.frontends.files.keras_file import KerasFile
+        from edgeleaf_export.frontends.files.keras_model import built
+        from edgeleaf_export.frontends.files.kinds import refusing_damage
 
         with refusing_damage(path):
             file = KerasFile.read(path)  # a card proves nothing, so it is vetted as anyone's file is

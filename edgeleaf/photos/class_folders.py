@@ -8,7 +8,7 @@ from edgeleaf.photos.listing import Folder
 from edgeleaf.photos.names import name_key
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.split_names import SPLITS, split_in, split_of
-from edgeleaf.photos.wording import some
+from edgeleaf_export.wording import some
 from edgeleaf_runtime import InputError
 
 UNSPLIT = "all"

@@ -16,7 +16,7 @@ from edgeleaf.photos.names import name_key
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.split_names import SPLITS, split_in, split_of
 from edgeleaf.photos.tables import TABLE_SUFFIXES, is_label_heading, read_rows
-from edgeleaf.photos.wording import some
+from edgeleaf_export.wording import some
 from edgeleaf_runtime import InputError
 
 BITS = {"": 0, "0": 0, "false": 0, "1": 1, "true": 1}

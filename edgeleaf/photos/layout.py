@@ -7,7 +7,7 @@ from edgeleaf.photos.class_tables import from_tables
 from edgeleaf.photos.listing import Folder
 from edgeleaf.photos.photo import Photo, stamped
 from edgeleaf.photos.split_names import split_of
-from edgeleaf.photos.wording import count, some
+from edgeleaf_export.wording import count, some
 from edgeleaf_runtime import InputError
 
 __all__ = ["UNSPLIT", "Layout", "find_layout", "read_layout", "split_of"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from edgeleaf.photos.groups import Groups
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.survey import Survey
-from edgeleaf.photos.wording import count
+from edgeleaf_export.wording import count
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from edgeleaf.photos.photo import Photo, open_zip
-from edgeleaf.photos.wording import count, some
+from edgeleaf_export.wording import count, some
 from edgeleaf_runtime import InputError
 
 MAX_FILES = 500_000

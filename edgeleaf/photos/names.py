@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from edgeleaf.photos.wording import some
+from edgeleaf_export.wording import some
 from edgeleaf_runtime import InputError
 
 TYPO = 0.8  # difflib's ratio: one wrong letter in five

@@ -13,7 +13,7 @@ from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.same import Copies, counted_once, left_out_notes, same_pictures
 from edgeleaf.photos.splitting import deal, group
 from edgeleaf.photos.survey import Survey, survey
-from edgeleaf.photos.wording import count, some
+from edgeleaf_export.wording import count, some
 from edgeleaf_runtime import InputError
 
 MAX_CLASS = 100_000  # a class is compared in memory
@@ -93,7 +93,8 @@ def check_photos(path: Path, *, split: bool = True, one_class: bool = False) -> 
     copies = same_pictures(found)
     for name, seen, where in ("val", train, "train"), ("test", train + val, "train or val"):
         photos = splits.get(name, [])
-        splits[name], leaked = counted_once(photos, seen, copies)
+        new, splits[name] = counted_once(photos, seen, copies)
+        leaked = len(photos) - len(new)
         notes += left_out_notes(name, len(photos), len(splits[name]), leaked, f"with a copy in {where}")
     for note, example in (*leak_notes(splits, found), *conflict_notes(found)):
         notes.append(note)

@@ -10,8 +10,8 @@ from pathlib import PurePath
 
 from edgeleaf.photos.groups import Link
 from edgeleaf.photos.photo import Photo
-from edgeleaf.photos.wording import count
 from edgeleaf_export.cache import cache_folder, entry, load, save
+from edgeleaf_export.wording import count
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from edgeleaf.photos import Photo
-from edgeleaf_export.degradations import Random, augment, retake
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
+from edgeleaf_export.data.augmentations import Random, augment, retake
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare
 

@@ -16,10 +16,10 @@ from keras import layers
 from edgeleaf.models.network import Network
 from edgeleaf.photos.streaming import in_batches
 from edgeleaf.training.augmentation import View
-from edgeleaf.training.devices import gpus
+from edgeleaf_export import Array
 from edgeleaf_export.cache import cache_folder, entry, load, save
-from edgeleaf_export.graph import Array
-from edgeleaf_export.running import Runner, on_openvino
+from edgeleaf_export.execution.devices import gpus
+from edgeleaf_export.execution.runners import Runner, on_openvino
 from edgeleaf_runtime.engines import import_openvino
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.quiet import quiet

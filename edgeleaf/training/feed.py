@@ -14,7 +14,7 @@ from edgeleaf.photos.streaming import in_batches
 from edgeleaf.training.augmentation import View
 from edgeleaf.training.features import Store, predict
 from edgeleaf.training.recipes import Recipe
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 from edgeleaf_runtime.manifest import Resize
 
 ENOUGH_VIEWS, MOST_COPIES = 3000, 3  # a small set gains the most from augmented copies

@@ -13,7 +13,6 @@ from edgeleaf.models.network import HEADS, Network, build_network
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.marks import MARKS, photo_marks
-from edgeleaf.training.devices import Devices, find_devices
 from edgeleaf.training.features import Store, fill
 from edgeleaf.training.feed import Feed
 from edgeleaf.training.history import Check
@@ -21,6 +20,7 @@ from edgeleaf.training.settings import Plan, check_trainable, make_plan
 from edgeleaf.training.stage import run_stage
 from edgeleaf.training.start import solve_head
 from edgeleaf_export.cache import cache_folder, entry
+from edgeleaf_export.execution.devices import Devices, find_devices
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from typing import Any
 from edgeleaf.models.names import ENTRIES, HANDMADE, entry_named
 from edgeleaf.models.variant import Variant, check_choice, check_range
 from edgeleaf.photos import PhotoSet
-from edgeleaf.photos.wording import some
 from edgeleaf.training import recipes
-from edgeleaf.training.recipes import ALL, OPTIMIZERS, SCHEDULES, Recipe
+from edgeleaf.training.recipes import ALL, SCHEDULES, Recipe
+from edgeleaf_export.execution.optimizers import OPTIMIZERS
+from edgeleaf_export.wording import some
 from edgeleaf_runtime.errors import InputError
 
 RECIPES = ("quick", "paper")
@@ -111,7 +112,7 @@ def _steered(recipe: Recipe, given: dict[str, Any]) -> Recipe:
         recipe = replace(recipe, stages=(recipes.PLAIN_HEAD,), solve=False)
     name = given.get("optimizer", "adam")
     *earlier, last = (
-        replace(stage, optimizer=name, learning_rate=stage.learning_rate * OPTIMIZERS[name].pace)
+        replace(stage, optimizer=name, learning_rate=stage.learning_rate * OPTIMIZERS[name].lr_scale)
         for stage in recipe.stages
     )
     if "epochs" in changes:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from edgeleaf.training.history import SOLVED, Check
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 
 INVERSE_PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 

@@ -14,13 +14,13 @@ import keras
 import numpy as np
 
 from edgeleaf.training import norms
-from edgeleaf.training.devices import Devices
 from edgeleaf.training.feed import Feed
 from edgeleaf.training.history import Check
-from edgeleaf.training.loop import Watcher, fit
 from edgeleaf.training.recipes import Stage
 from edgeleaf.training.solving import score
 from edgeleaf_export import cache
+from edgeleaf_export.execution.devices import Devices
+from edgeleaf_export.execution.training import Callback, fit
 from edgeleaf_runtime.errors import EdgeleafError
 
 log = logging.getLogger(__name__)
@@ -44,20 +44,20 @@ class Progress:
 def run_stage(model: Any, stage: Stage, feed: Feed, devices: Devices, checkpoint: Path) -> Progress:
     """Leaves the best weights in `model`, which takes what `feed` gives."""
     stage = replace(stage, batch=math.ceil(stage.batch / devices.count) * devices.count)
-    watcher = _Validator(model, devices.worker(model), stage, feed, checkpoint)
+    callback = _Validator(model, devices.worker(model), stage, feed, checkpoint)
     fit(
-        watcher.worker,
+        callback.worker,
         keras.losses.SparseCategoricalCrossentropy(),
         partial(feed.batch, stage.batch),
-        watcher.steps,
+        callback.steps,
         stage.learning_rate,
         optimizer=stage.optimizer,
         schedule=stage.schedule,
-        watcher=watcher,
+        callback=callback,
         devices=devices,
     )
-    progress = watcher.progress
-    model.set_weights(watcher.best)
+    progress = callback.progress
+    model.set_weights(callback.best)
     progress.history[progress.best] = replace(progress.history[progress.best], kept=True)
     if progress.best:
         log.info("Kept the weights of epoch %g", progress.history[progress.best].at)
@@ -66,7 +66,7 @@ def run_stage(model: Any, stage: Stage, feed: Feed, devices: Devices, checkpoint
     return progress
 
 
-class _Validator(Watcher):
+class _Validator(Callback):
     metrics = ("sparse_categorical_accuracy",)
 
     def __init__(self, model: Any, worker: Any, stage: Stage, feed: Feed, checkpoint: Path) -> None:

@@ -15,7 +15,7 @@ from edgeleaf.models.network import Network
 from edgeleaf.training.feed import Feed
 from edgeleaf.training.history import Check
 from edgeleaf.training.solving import solve_softmax
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 
 NORM_PHOTOS = 256
 

@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from android.vectors import COLOURS, colour_model
-from edgeleaf_export.graph import Layer
-from edgeleaf_export.trust.junk import blank_frames
+from edgeleaf_export.data.synthetic_outliers import blank_frames
+from edgeleaf_export.ir import Layer
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.answers import REASONS, combine
 from edgeleaf_runtime.manifest import Resize, Thresholds

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageCms
 
-from edgeleaf_export.graph import INPUT, Graph, Layer, affine
-from edgeleaf_export.writers.metadata import standalone_tflite
+from edgeleaf_export.ir import INPUT, Graph, Layer, affine
+from edgeleaf_export.targets.metadata import standalone_tflite
 from edgeleaf_runtime.manifest import FILTERS, FITS, FORMAT_VERSION, MANIFEST, Manifest, Resize, Thresholds
 from edgeleaf_runtime.photo import prepare
 

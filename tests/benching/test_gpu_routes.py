@@ -9,10 +9,10 @@ import pytest
 
 import edgeleaf
 from edgeleaf.benching.gpu import device, litert, onnxruntime, openvino, routes
-from edgeleaf_export.candidates import WRITERS
-from edgeleaf_export.graph import FEATURES, INPUT, Layer
-from edgeleaf_export.running import logits
-from edgeleaf_export.statistics import softmax
+from edgeleaf_export.execution.runners import logits
+from edgeleaf_export.ir import FEATURES, INPUT, Layer
+from edgeleaf_export.targets.writers import WRITERS
+from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import EdgeleafError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.handmade import NAMES

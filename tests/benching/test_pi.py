@@ -25,8 +25,8 @@ from conftest import need
 from edgeleaf.benching import running
 from edgeleaf.benching.pi import libraries, ssh
 from edgeleaf.photos import open_photos, stream
-from edgeleaf_export.pruning.trunks import fit_classifier
-from edgeleaf_export.running import pooled
+from edgeleaf_export.execution.runners import pooled
+from edgeleaf_export.pruning.truncation import fit_classifier
 from edgeleaf_runtime import EdgeleafError, InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.measuring import machine

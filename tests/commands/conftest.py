@@ -8,7 +8,9 @@ from keras import layers
 
 import edgeleaf
 from edgeleaf.models import catalogue
-from edgeleaf_export import evidence, options, search
+from edgeleaf_export.search import options
+from edgeleaf_export.search import schedule as search
+from edgeleaf_export.validation import validator as evidence
 from tiny import SIDE
 
 
@@ -30,7 +32,7 @@ def small_catalogue():
         for name in ("mdcn", "mobilenetv2"):
             patch.setitem(catalogue.MODELS, name, Small(f"Small {name}", None, f"small/{name}", "0"))
         patch.setattr(search, "ENOUGH_MS", 0)
-        patch.setattr(search, "RUNGS", (2, 3))
+        patch.setattr(search, "SCHEDULE", (2, 3))
         patch.setattr(evidence, "FIELD_VIEWS", 12)
         patch.setitem(options.EFFORTS, "normal", options.Effort(finalists=2, training=150, photos=256))
         yield

@@ -8,12 +8,13 @@ import edgeleaf
 from edgeleaf.benching.results import load_probe_times
 from edgeleaf.exporting import pipeline
 from edgeleaf.exporting.summary import caution, remarks
-from edgeleaf_export import compiler, search
-from edgeleaf_export.costs import Costs
-from edgeleaf_export.gate import FAILED
-from edgeleaf_export.graph import Quant
+from edgeleaf_export.ir import QuantParams
 from edgeleaf_export.quantization import quantize
-from edgeleaf_export.statistics import Drop
+from edgeleaf_export.search import proposals as compiler
+from edgeleaf_export.search import schedule as search
+from edgeleaf_export.targets.costs import Costs
+from edgeleaf_export.validation.gate import FAILED
+from edgeleaf_export.validation.statistics import Drop
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import BudgetError
@@ -40,7 +41,12 @@ def test_a_package_holds_everything_and_every_engine_is_scored(export):
     assert {path.relative_to(result.path).as_posix() for path in result.path.rglob("*.*")} == {
         *("manifest.json", "labels.txt", "report.json", "report.html", "model.tflite", "model.onnx"),
         *("openvino/model.xml", "openvino/model.bin"),
-        *("reference/model.onnx", "reference/model.tflite", "reference/samples.npz"),
+        *(
+            "reference/model.onnx",
+            "reference/model.tflite",
+            "reference/samples.npz",
+            "reference/photo_marks.txt",
+        ),
     }
     assert_classifies(result.path)
     assert_classifies(result.path / "model.tflite", ["litert"])
@@ -104,7 +110,7 @@ def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch,
 
 def test_a_finalist_that_pruning_has_blunted_to_junk_is_not_chosen(export, monkeypatch):
     shares = iter([0.3, 0.9, 0.85])  # the first finalist, the unpruned model, the second finalist
-    monkeypatch.setattr(search, "junk_caught", lambda *_: next(shares))
+    monkeypatch.setattr(search, "outliers_caught", lambda *_: next(shares))
     report = export(formats=["tflite"], max_drop=40).report
     assert "turns away 30% of made-up junk" in report.candidates[0].gate.cause
     assert report.chosen == "Finalist 2"
@@ -119,14 +125,14 @@ def test_a_student_under_a_size_limit_with_zeroed_weights(export):
 
 
 def test_a_layer_that_int8_breaks_is_kept_in_float_and_named(export, monkeypatch):
-    choose, broken = quantize.choose_grids, []
+    choose, broken = quantize.choose_parameters, []
 
     def too_narrow(graph, *arguments):
         grids = choose(graph, *arguments)
         broken[:] = [graph.output.inputs[0]]
-        return grids | {broken[0]: Quant(grids[broken[0]].scale / 100, -128)}
+        return grids | {broken[0]: QuantParams(grids[broken[0]].scale / 100, -128)}
 
-    monkeypatch.setattr(quantize, "choose_grids", too_narrow)
+    monkeypatch.setattr(quantize, "choose_parameters", too_narrow)
     result = export(prune="off")
     assert result.report.float_layers == broken
     assert_classifies(result.path)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from edgeleaf_export.gate import CLEAN, FAILED, LIKELY_MET, MET, UNKNOWN, Trial, judge
-from edgeleaf_export.statistics import paired_drop
+from edgeleaf_export.validation.gate import CLEAN, FAILED, LIKELY_MET, MET, UNKNOWN, Trial, judge
+from edgeleaf_export.validation.statistics import paired_drop
 
 LABELS = tuple("abc")
 

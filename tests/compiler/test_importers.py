@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from keras import layers
 
-from edgeleaf_export.importers import keras as importer
-from edgeleaf_export.running import logits
-from edgeleaf_export.statistics import softmax
+from edgeleaf_export.execution.runners import logits
+from edgeleaf_export.frontends import keras as importer
+from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import InputError
 from tiny import SIDE, pixels
 

@@ -8,12 +8,11 @@ from onnx import helper
 from random_graphs import QUICK
 from random_onnx import BEYOND_TFLITE, BLOCKS, CHANNELS, ENDINGS, HEADS, HEIGHT, WIDTH, Net, network, networks
 
-from edgeleaf_export.candidates import WRITERS
-from edgeleaf_export.channels import trace
-from edgeleaf_export.costs import Work
-from edgeleaf_export.forward import activations
-from edgeleaf_export.importers.onnx import import_onnx
-from edgeleaf_export.passes.equalize import equalize
+from edgeleaf_export.distillation.recovery import Trainable
+from edgeleaf_export.execution.interpreter import activations
+from edgeleaf_export.execution.runners import logits, on_engine, pooled
+from edgeleaf_export.frontends.onnx.model import import_onnx
+from edgeleaf_export.ir.channels import trace
 from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
 from edgeleaf_export.passes.raw_input import read_raw_input
 from edgeleaf_export.passes.scaling import with_scaling
@@ -21,13 +20,14 @@ from edgeleaf_export.passes.simplify import simplify, simplify_for_int8
 from edgeleaf_export.passes.turn_around import turn_around
 from edgeleaf_export.pruning.importance import importance
 from edgeleaf_export.pruning.refit import cut_and_refit
-from edgeleaf_export.pruning.trunks import cuts, fit_classifier, smaller_inputs, unbound
+from edgeleaf_export.pruning.truncation import cuts, fit_classifier, make_size_agnostic, smaller_inputs
 from edgeleaf_export.pruning.widths import choose_channels
+from edgeleaf_export.quantization.equalization import equalize
 from edgeleaf_export.quantization.quantize import quantize
-from edgeleaf_export.recovery import Trainable
-from edgeleaf_export.running import logits, on_engine, pooled
-from edgeleaf_export.statistics import softmax
-from edgeleaf_export.writers.tflite import beyond_tflite, write_tflite
+from edgeleaf_export.targets.costs import Work
+from edgeleaf_export.targets.litert import beyond_tflite, write_tflite
+from edgeleaf_export.targets.writers import WRITERS
+from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.engines import import_openvino, litert_interpreter, onnxruntime_session
 from edgeleaf_runtime.manifest import Resize
@@ -199,7 +199,7 @@ def test_an_open_size_is_asked_for_unless_the_model_resizes():
 
 def shrunk(graph):
     """Made as small as it can be by the search's own steps, and ready to be trained."""
-    graph = turn_around(read_raw_input(unbound(simplify_for_int8(graph))))
+    graph = turn_around(read_raw_input(make_size_agnostic(simplify_for_int8(graph))))
     photos = np.stack([prepare(photo, graph.input) for photo in PHOTOS])
     cut = cuts(graph)[-1]
     graph = fit_classifier(graph, cut, pooled(graph, [cut])(photos), np.eye(12, 3)).graph
@@ -227,7 +227,7 @@ def test_a_network_that_flattens_ends_at_its_last_map_and_then_takes_smaller_pho
     graph = net.finish(dense)
     assert not smaller_inputs(graph)
     assert cuts(graph)[-1] == last
-    assert [each.height for each in smaller_inputs(unbound(graph))] == [96, 64]
+    assert [each.height for each in smaller_inputs(make_size_agnostic(graph))] == [96, 64]
 
 
 def test_a_resize_at_the_input_is_left_to_the_runtime_when_pruning():
@@ -235,7 +235,7 @@ def test_a_resize_at_the_input_is_left_to_the_runtime_when_pruning():
     small = net("Resize", "input", "", "", [16, 14], axes=[2, 3], mode="linear")
     proto = net.model(net("Flatten", net("GlobalAveragePool", net("Relu", net.conv(small, 3)))))
     graph = import_onnx(proto).graph
-    free = unbound(graph)
+    free = make_size_agnostic(graph)
     assert free.input == Resize(16, 14, "linear")
     resized = np.stack([prepare(photo, free.input) for photo in PHOTOS])
     np.testing.assert_allclose(logits(free, resized), logits(graph, PHOTOS), atol=1)  # one grey level

@@ -5,13 +5,14 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
-from edgeleaf_export import forward
-from edgeleaf_export.candidates import WRITERS
-from edgeleaf_export.graph import BOUNDS, FEATURES, INPUT, Graph, Layer
-from edgeleaf_export.ops import OPS, Op
-from edgeleaf_export.running import on_engine
-from edgeleaf_export.statistics import softmax
-from edgeleaf_export.writers import onnx, tflite
+from edgeleaf_export.execution import interpreter as forward
+from edgeleaf_export.execution.runners import on_engine
+from edgeleaf_export.ir import BOUNDS, FEATURES, INPUT, Graph, Layer
+from edgeleaf_export.ir.ops import OPS, Op
+from edgeleaf_export.targets import litert as tflite
+from edgeleaf_export.targets import onnx
+from edgeleaf_export.targets.writers import WRITERS
+from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime.manifest import Resize
 from tiny import Builder, pixels
 

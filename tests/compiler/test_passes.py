@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given
 from random_graphs import QUICK, graphs
 
-from edgeleaf_export.forward import activations
-from edgeleaf_export.graph import INPUT
+from edgeleaf_export.execution.interpreter import activations
+from edgeleaf_export.execution.runners import logits
+from edgeleaf_export.ir import INPUT
 from edgeleaf_export.passes.dead_channels import remove_dead_channels
-from edgeleaf_export.passes.equalize import equalize
 from edgeleaf_export.passes.fold import FOLDS
 from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
 from edgeleaf_export.passes.raw_input import read_raw_input
 from edgeleaf_export.passes.rewrite import rewrite
 from edgeleaf_export.passes.simplify import simplify
 from edgeleaf_export.passes.turn_around import turn_around
-from edgeleaf_export.running import logits
+from edgeleaf_export.quantization.equalization import equalize
 from tiny import Builder, dense_net, pixels
 
 PHOTOS = pixels(4)

@@ -6,17 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from random_graphs import QUICK, graphs
 
-from edgeleaf_export.channels import keep_channels, trace
-from edgeleaf_export.costs import Costs, Work
+from edgeleaf_export.execution.runners import logits
+from edgeleaf_export.ir.channels import keep_channels, trace
 from edgeleaf_export.passes.fold import fold
 from edgeleaf_export.passes.simplify import simplify
-from edgeleaf_export.probes import probe_graphs
 from edgeleaf_export.pruning.importance import importance
 from edgeleaf_export.pruning.refit import cut_and_refit
 from edgeleaf_export.pruning.sparsity import sparsify
-from edgeleaf_export.pruning.trunks import smaller_inputs
+from edgeleaf_export.pruning.truncation import smaller_inputs
 from edgeleaf_export.pruning.widths import choose_channels
-from edgeleaf_export.running import logits
+from edgeleaf_export.targets.costs import Costs, Work
+from edgeleaf_export.targets.probes import probe_graphs
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
 from tiny import Builder, dense_net, mobile_net, pixels, resnext, taught

@@ -5,12 +5,11 @@ from hypothesis import strategies as st
 from PIL import Image
 from random_graphs import QUICK
 
-from edgeleaf.training.loop import fit
-from edgeleaf_export.degradations import FIELD, augment, retake
+from edgeleaf_export.data.augmentations import FIELD, augment, retake
+from edgeleaf_export.data.views import Sample, balanced
+from edgeleaf_export.distillation.recovery import Trainable, recover
+from edgeleaf_export.execution.runners import logits
 from edgeleaf_export.pruning.sparsity import sparsify
-from edgeleaf_export.recovery import Trainable, recover
-from edgeleaf_export.running import logits
-from edgeleaf_export.views import Sample, balanced
 from tiny import dense_net, mobile_net, pixels, resnext
 
 PHOTOS, TRUTH = pixels(48), np.arange(48) % 3
@@ -26,7 +25,7 @@ def test_the_weights_copied_back_are_the_ones_trained(network):
 
 def test_training_teaches_a_random_network_and_keeps_its_zeros():
     graph, targets = sparsify(dense_net(), 0.5, PHOTOS), np.eye(3, dtype=np.float32)[TRUTH]
-    trained = recover(graph, lambda step: (PHOTOS[step % 4 :: 4], targets[step % 4 :: 4]), 250, fit)
+    trained = recover(graph, lambda step: (PHOTOS[step % 4 :: 4], targets[step % 4 :: 4]), 250)
     assert (logits(trained, pixels(48, seed=1)).argmax(1) == TRUTH).all()
     assert all(((layer.weight == 0) == (graph[layer.name].weight == 0)).all() for layer in trained.layers)
 

@@ -7,17 +7,17 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from hypothesis import given
 from random_graphs import QUICK, graphs
 
-from edgeleaf_export.candidates import WRITERS
-from edgeleaf_export.forward import activations
-from edgeleaf_export.passes.equalize import equalize
+from edgeleaf_export.execution.interpreter import activations
+from edgeleaf_export.execution.runners import on_engine
+from edgeleaf_export.ir.storage import graph_from_bytes, graph_to_bytes
 from edgeleaf_export.passes.int8_kernels import suit_int8_kernels
 from edgeleaf_export.passes.raw_input import read_raw_input
+from edgeleaf_export.quantization.equalization import equalize
 from edgeleaf_export.quantization.quantize import quantize
-from edgeleaf_export.running import on_engine
-from edgeleaf_export.statistics import softmax
-from edgeleaf_export.storage import graph_from_bytes, graph_to_bytes
-from edgeleaf_export.writers.openvino import write_openvino
-from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_export.targets.litert import write_tflite
+from edgeleaf_export.targets.openvino import write_openvino
+from edgeleaf_export.targets.writers import WRITERS
+from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime.engines import ENGINES, import_openvino, litert_interpreter
 from tiny import Builder, dense_net, mobile_net, pixels, resnext
 

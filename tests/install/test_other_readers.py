@@ -14,7 +14,7 @@ import pytest
 
 from conftest import need
 from edgeleaf.photos import find_photos
-from edgeleaf_export.drawn_leaves import draw_leaves
+from edgeleaf_export.data.synthetic_leaves import draw_leaves
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.photo import prepare
 from install.environments import install, run

@@ -10,18 +10,19 @@ from PIL import Image
 import edgeleaf
 from edgeleaf.cli.explain import explain as run_command
 from edgeleaf.commands import explain as command_module
-from edgeleaf.evaluating.subjects import graph_subject
+from edgeleaf.evaluating.subjects import teacher_subject
 from edgeleaf.explaining.attention import moved
-from edgeleaf.explaining.gradcam import grad_cam
-from edgeleaf.explaining.read_back import read_back
-from edgeleaf_export.graph import FEATURES, INPUT, Graph, Layer, affine
-from edgeleaf_export.packaging import package_files
-from edgeleaf_export.passes.equalize import equalize
+from edgeleaf_export import GraphTeacher
+from edgeleaf_export.execution.gradcam import grad_cam
+from edgeleaf_export.execution.runners import logits, pooled
+from edgeleaf_export.frontends.onnx.dequantize import read_back
+from edgeleaf_export.ir import FEATURES, INPUT, Graph, Layer, affine
+from edgeleaf_export.packaging.package import Written
 from edgeleaf_export.passes.raw_input import read_raw_input
-from edgeleaf_export.pruning.trunks import fit_classifier
+from edgeleaf_export.pruning.truncation import fit_classifier
+from edgeleaf_export.quantization.equalization import equalize
 from edgeleaf_export.quantization.quantize import quantize
-from edgeleaf_export.running import logits, pooled
-from edgeleaf_export.writers.onnx import write_onnx
+from edgeleaf_export.targets.onnx import write_onnx
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.handmade import measures
 from edgeleaf_runtime.manifest import Manifest
@@ -69,7 +70,8 @@ def quantized(spotter, scenes):
 def package(spotter, quantized, tmp_path_factory):
     folder = tmp_path_factory.mktemp("spotter")
     manifest = Manifest("spotter", CLASSES, spotter.input, spotter.input, "int8")
-    for name, content in package_files(quantized, spotter, manifest, ["litert", "onnxruntime"]).items():
+    written = Written.of(quantized, manifest, ["litert", "onnxruntime"])
+    for name, content in written.package(GraphTeacher(spotter, CLASSES)).items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
@@ -84,9 +86,12 @@ def photo():
 @pytest.fixture
 def explain_graph(monkeypatch):
     monkeypatch.setattr(command_module, "overlays", lambda *_: b"")  # drawing is most of the time
+    monkeypatch.setattr(command_module, "with_source", lambda *_: b"")
 
     def explain(graph, photo, method):
-        monkeypatch.setattr(command_module, "model_subject", lambda *_: graph_subject(graph, CLASSES, {}))
+        monkeypatch.setattr(
+            command_module, "model_subject", lambda *_: teacher_subject(GraphTeacher(graph, CLASSES), {})
+        )
         result = edgeleaf.explain("mdcn", photo, method=method, label="Spotted", samples=200)
         result.path.unlink()
         return result.sides[0]
@@ -190,7 +195,7 @@ def test_a_deployed_copy_is_shown_alone_without_tensorflow(command, package, pho
     result = json.loads(done.stdout)
     assert (result["path"], result["moved"]) == ("explanations/$leaf^$-deployed-gradcam.png", None)
     assert on_spot(result["sides"][0]["peak"])
-    lone = edgeleaf.explain(package / "model.tflite", photo, samples=100, out=result["path"])
+    lone = edgeleaf.explain(package / "model.tflite", photo, samples=100)
     assert (lone.method, len(lone.sides)) == ("lime", 1)
 
 
@@ -214,7 +219,7 @@ def test_mistakes_are_named(package, photo):
         ({"method": "shap"}, "Unknown method"),
         ({"samples": 3}, "--samples must be"),
         ({"label": "rust"}, "no class 'rust'"),
-        ({"out": photo}, "was not drawn by edgeleaf"),
+        ({"out": photo}, "replaces only its own"),
         ({"out": f"{photo}/a.png"}, "Cannot write in"),
         ({"out": "a.jpg"}, "ends in .png"),
         ({"photo": "absent.jpg"}, "No photo at absent.jpg"),

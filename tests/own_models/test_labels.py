@@ -7,7 +7,7 @@ import pytest
 from edgeleaf.exporting.own_model.naming import NO_LICENCE, class_names
 from edgeleaf.exporting.own_model.opening import open_own
 from edgeleaf.exporting.stated import Stated
-from edgeleaf_export.importers.files import Network
+from edgeleaf_export.frontends.files import Network
 from edgeleaf_runtime import InputError
 from tiny import dense_net
 

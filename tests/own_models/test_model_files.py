@@ -21,20 +21,18 @@ from model_cases import CASES, ONNX, answers_file, edit_config, swapped
 from onnx import TensorProto, numpy_helper
 from PIL import Image
 
-from edgeleaf_export import candidates
-from edgeleaf_export.compiler import compile_model
-from edgeleaf_export.costs import Costs
-from edgeleaf_export.evidence import Evidence
-from edgeleaf_export.gate import FAILED
-from edgeleaf_export.importers import files
-from edgeleaf_export.importers.files import load_network
-from edgeleaf_export.options import Options
+from edgeleaf_export import GraphTeacher, Source, export_model
+from edgeleaf_export.data.data_set import DataSet
+from edgeleaf_export.data.views import Sample
+from edgeleaf_export.execution.runners import logits, on_engine
+from edgeleaf_export.frontends import files
+from edgeleaf_export.frontends.files import load_network
 from edgeleaf_export.passes.scaling import with_scaling
 from edgeleaf_export.passes.simplify import simplify
-from edgeleaf_export.running import logits, on_engine
-from edgeleaf_export.search import Tools
-from edgeleaf_export.statistics import softmax
-from edgeleaf_export.views import Sample, Splits
+from edgeleaf_export.search.options import Options
+from edgeleaf_export.targets.writers import WRITERS
+from edgeleaf_export.validation.gate import FAILED
+from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import EdgeleafError, InputError
 from edgeleaf_runtime.photo import prepare
 
@@ -74,23 +72,21 @@ def test_the_reference_and_the_float_export_match_the_source_on_each_engine(open
     assert (reference.height, reference.width) == case.size
     assert expected.max(axis=1).min() < 0.9995, "a saturated model would prove little"
     for graph in (reference, simplify(reference)):
-        for engine, write in candidates.WRITERS.items():
+        for engine, write in WRITERS.items():
             answers = np.exp(on_engine(engine, write(graph, False))(case.photos()))
             np.testing.assert_allclose(answers, expected, rtol=0, atol=1e-4, err_msg=engine)
 
 
-def test_the_int8_export_passes_the_gate(opened, monkeypatch):
+def test_the_int8_export_passes_the_gate(opened):
     case, _, reference, _ = opened
-    monkeypatch.setattr(candidates, "CALIBRATION", 48)
     samples = [
         Sample(functools.partial(prepare, Image.fromarray(photo)), index % case.classes, str(index))
         for index, photo in enumerate(case.photos(36, seed=3))
     ]
-    splits, labels = Splits(samples[:24], samples[24:], ()), ("a", "b", "c")[: case.classes]
-    evidence = Evidence(reference, labels, splits, 1.0, lambda _, make: make())
-    chosen = compile_model(evidence, Options(prune="off"), Tools(None, Costs(), evidence.remember)).chosen
-    assert chosen.judgement(evidence).verdict != FAILED
-    assert len(chosen.answers) == 3 and any(layer.int8 for layer in chosen.graph.layers)
+    source = Source(GraphTeacher(reference, ("a", "b", "c")[: case.classes]), "own", "", "")
+    done = export_model(source, DataSet(samples[:24], samples[24:]), Options(prune="off"))
+    assert done.report.verdict != FAILED
+    assert len(done.report.engines) == 3 and any(layer.int8 for layer in done.graph.layers)
 
 
 def same_answers(path, written, name):
@@ -189,7 +185,7 @@ def test_the_proof_passes_a_true_graph_and_stops_a_wrong_one_however_saturated(t
 
 def test_tensorflow_is_not_imported_for_onnx_or_for_a_check(written):
     script = (
-        "import sys, pathlib; from edgeleaf_export.importers import files;"
+        "import sys, pathlib; from edgeleaf_export.frontends import files;"
         "files.load_network(pathlib.Path(sys.argv[1])); files.check_file(pathlib.Path(sys.argv[2]));"
         "sys.exit('tensorflow' in sys.modules)"
     )

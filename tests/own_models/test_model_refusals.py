@@ -20,7 +20,7 @@ from keras_families import classifier, plain
 from model_cases import edit_config, edit_member, swapped
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from edgeleaf_export.importers.files import check_file, kinds, load_network
+from edgeleaf_export.frontends.files import check_file, kinds, load_network
 from edgeleaf_runtime import InputError
 
 SHAPE = (16, 16, 3)

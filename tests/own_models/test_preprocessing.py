@@ -25,11 +25,11 @@ from edgeleaf.exporting.own_model.hints import misfit, scale_inside
 from edgeleaf.exporting.own_model.racing import scores
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.photos import Photo, PhotoSet
-from edgeleaf_export.graph import INPUT, Layer, affine
-from edgeleaf_export.importers.files import Network
+from edgeleaf_export.execution.runners import logits, pooled
+from edgeleaf_export.frontends.files import Network
+from edgeleaf_export.ir import INPUT, Layer, affine
 from edgeleaf_export.passes.scaling import with_scaling
-from edgeleaf_export.pruning.trunks import fit_classifier
-from edgeleaf_export.running import logits, pooled
+from edgeleaf_export.pruning.truncation import fit_classifier
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare

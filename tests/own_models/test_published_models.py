@@ -13,9 +13,9 @@ from model_cases import LUMA, SIZE
 
 from edgeleaf.exporting.own_model.opening import AFTER_SOFTMAX, open_own
 from edgeleaf.exporting.stated import Stated
-from edgeleaf_export.importers.files import load_network
-from edgeleaf_export.running import logits
-from edgeleaf_export.statistics import softmax
+from edgeleaf_export.execution.runners import logits
+from edgeleaf_export.frontends.files import load_network
+from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import InputError
 
 SHAPE, PHOTOS = (*SIZE, 3), photos_of(3, SIZE, seed=1)

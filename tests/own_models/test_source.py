@@ -20,8 +20,8 @@ from edgeleaf.exporting.source import open_source
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import open_photos
-from edgeleaf_export import evidence
-from edgeleaf_export.running import logits
+from edgeleaf_export.execution.runners import logits
+from edgeleaf_export.validation import validator as evidence
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare
@@ -94,7 +94,7 @@ def test_a_grey_model_is_scaled_after_its_colours_are_mixed(tmp_path):
         open_source(str(file), None, None, Stated(), [])
     with pytest.raises(InputError, match="--scale"):
         open_source(str(file), None, None, Stated.parse(size=8), [])
-    graph = open_source(str(file), None, None, Stated.parse(size=8, mean=0.5, std=0.25), []).graph
+    graph = open_source(str(file), None, None, Stated.parse(size=8, mean=0.5, std=0.25), []).teacher.graph
     assert logits(graph, np.full((1, 8, 8, 3), 255, np.uint8))[0] == pytest.approx([2, 0, 0], abs=1e-3)
 
 
@@ -232,5 +232,5 @@ def test_another_crop_with_the_mango_classes_names_gets_its_own_head(tmp_path):
             (split / colour).rename(split / name)
     opened = open_source("mdcn", open_photos(tmp_path), None, Stated(), [])
     assert opened.card.labels == classes
-    unseen = np.stack([prepare(leaf(colour, 77), opened.graph.input) for colour in LABELS])
-    assert logits(opened.graph, unseen).argmax(1).tolist() == [0, 1, 2]
+    unseen = np.stack([prepare(leaf(colour, 77), opened.teacher.graph.input) for colour in LABELS])
+    assert logits(opened.teacher.graph, unseen).argmax(1).tolist() == [0, 1, 2]

@@ -11,8 +11,8 @@ from benchmarks.peers.scoring import compare
 from benchmarks.peers.tables import in_full
 from benchmarks.peers.unseen import UNSEEN
 from benchmarks.peers.work import Work, read
-from edgeleaf_export.degradations import FIELD
-from edgeleaf_export.drawn_leaves import draw_leaves
+from edgeleaf_export.data.augmentations import FIELD
+from edgeleaf_export.data.synthetic_leaves import draw_leaves
 
 
 def test_drop_and_agreement_are_counted_against_the_reference():

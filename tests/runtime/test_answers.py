@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
-from edgeleaf_export.drawn_leaves import draw_leaves
-from edgeleaf_export.trust.junk import blank_frames
+from edgeleaf_export.data.synthetic_leaves import draw_leaves
+from edgeleaf_export.data.synthetic_outliers import blank_frames
 from edgeleaf_runtime.answers import BETWEEN, BLURRED, DARK, FOREIGN, answer, combine, fault_in, is_healthy
 from edgeleaf_runtime.manifest import Resize, Thresholds
 from edgeleaf_runtime.photo import prepare

@@ -63,7 +63,7 @@ def test_a_forked_child_predicts_and_exits(tiny_package, engine):
     "program",
     [
         "import edgeleaf_runtime; edgeleaf_runtime.Classifier(sys.argv[1], 'litert')",
-        "import edgeleaf_export.writers.tflite",
+        "import edgeleaf_export.targets.litert",
         "import edgeleaf.benching.gpu.litert, ai_edge_litert.interpreter",
     ],
 )

@@ -14,9 +14,9 @@ tf.config.set_logical_device_configuration(
 def main(weights, data):
     from edgeleaf.models import catalogue
     from edgeleaf.photos import open_photos
-    from edgeleaf.training.devices import Devices, spread_over
     from edgeleaf.training.head import train_model
     from edgeleaf.training.settings import make_plan
+    from edgeleaf_export.execution.devices import Devices, spread_over
     from edgeleaf_runtime.manifest import Resize
 
     catalogue.INPUT, catalogue.download = Resize(32, 32), lambda *_: weights

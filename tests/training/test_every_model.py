@@ -23,7 +23,7 @@ from edgeleaf.photos import open_photos, stream
 from edgeleaf.training.head import train_model
 from edgeleaf.training.settings import make_plan
 from edgeleaf.training.solving import score
-from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_export.targets.litert import write_tflite
 from edgeleaf_runtime import Classifier, EdgeleafError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import Resize

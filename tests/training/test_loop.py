@@ -17,14 +17,15 @@ from edgeleaf.models.network import build_network
 from edgeleaf.models.variant import Variant
 from edgeleaf.training import features, recipes, stage
 from edgeleaf.training.augmentation import AUGMENTATIONS, View
-from edgeleaf.training.devices import Devices
 from edgeleaf.training.feed import Feed
 from edgeleaf.training.head import train_head, train_model
-from edgeleaf.training.loop import fit
 from edgeleaf.training.norms import measure_norms
-from edgeleaf.training.recipes import ALL, OPTIMIZERS, Recipe
+from edgeleaf.training.recipes import ALL, Recipe
 from edgeleaf.training.settings import make_plan
 from edgeleaf_export.cache import cache_folder
+from edgeleaf_export.execution.devices import Devices
+from edgeleaf_export.execution.optimizers import OPTIMIZERS
+from edgeleaf_export.execution.training import fit
 from edgeleaf_runtime import EdgeleafError
 from edgeleaf_runtime.manifest import Resize
 
@@ -58,7 +59,7 @@ def test_options_replace_the_recipes_choices():
 def test_each_optimizer_descends_at_its_own_pace(name):
     x = np.random.default_rng(0).normal(size=(32, 4)).astype("float32")
     model = keras.Sequential([keras.Input((4,)), layers.Dense(1, kernel_initializer="zeros")])
-    fit(model, "mse", lambda step: (x, x[:, :1] / 4), 60, 0.005 * OPTIMIZERS[name].pace, optimizer=name)
+    fit(model, "mse", lambda step: (x, x[:, :1] / 4), 60, 0.005 * OPTIMIZERS[name].lr_scale, optimizer=name)
     assert np.mean((np.asarray(model(x)) - x[:, :1] / 4) ** 2) < np.mean((x[:, :1] / 4) ** 2) / 3
 
 
@@ -145,8 +146,8 @@ def test_a_stopped_run_resumes_to_the_same_model(photos, monkeypatch, tmp_path):
 def test_a_stall_halves_the_rate_then_stops_on_the_best_weights(photos, monkeypatch):
     losses, seen = iter([1, 0.5, 0.6, 0.7, 0.8]), []
 
-    def validate(watcher):
-        seen.append((float(watcher.worker.optimizer.learning_rate), watcher.model.get_weights()[-1]))
+    def validate(callback):
+        seen.append((float(callback.worker.optimizer.learning_rate), callback.model.get_weights()[-1]))
         return next(losses), 50.0
 
     monkeypatch.setattr(stage._Validator, "_validate", validate)

@@ -5,7 +5,7 @@ import pytest
 
 import edgeleaf
 from edgeleaf.photos import find_photos
-from edgeleaf_export.trust.junk import blank_frames
+from edgeleaf_export.data.synthetic_outliers import blank_frames
 from edgeleaf_runtime import Classifier
 
 

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 
 import tiny
-from edgeleaf_export.candidates import WRITERS
-from edgeleaf_export.drawn_leaves import draw_leaves
-from edgeleaf_export.passes.equalize import equalize
+from edgeleaf_export.data.synthetic_leaves import draw_leaves
+from edgeleaf_export.data.synthetic_outliers import blank_frames
+from edgeleaf_export.execution.runners import logits
+from edgeleaf_export.packaging.scoring import all_outputs, trust_in
+from edgeleaf_export.quantization.equalization import equalize
 from edgeleaf_export.quantization.quantize import quantize
-from edgeleaf_export.running import logits
-from edgeleaf_export.statistics import softmax
-from edgeleaf_export.trust import fit_trust, junk_caught
-from edgeleaf_export.trust.calibration import calibration_error, fit_temperature, with_temperature
-from edgeleaf_export.trust.familiarity import carried
-from edgeleaf_export.trust.junk import blank_frames
-from edgeleaf_export.trust.scoring import all_outputs, trust_in
-from edgeleaf_export.writers.tflite import write_tflite
+from edgeleaf_export.rejection.calibration import calibration_error, fit_temperature, with_temperature
+from edgeleaf_export.rejection.familiarity import carried
+from edgeleaf_export.rejection.fitting import fit_rejection, outliers_caught
+from edgeleaf_export.targets.litert import write_tflite
+from edgeleaf_export.targets.writers import WRITERS
+from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.answers import DARK, answer
 from edgeleaf_runtime.engines import ENGINES, litert_interpreter
@@ -57,7 +57,7 @@ def test_an_int8_package_knows_its_leaves_on_every_engine(tiny_package):
 def test_float_models_of_other_shapes_know_theirs(build):
     graph = tiny.taught(build())
     fitted, both = (
-        fit_trust(graph, tiny.leaf_evidence(graph)).applied(graph),
+        fit_rejection(graph, tiny.leaf_data()).applied(graph),
         np.concatenate([LEAVES, FOREIGN]),
     )
     values = familiarity(fitted, both)
@@ -69,7 +69,7 @@ def test_float_models_of_other_shapes_know_theirs(build):
 
 def test_a_float_branch_is_carried_to_the_equalized_int8_graph():
     origin, photos = tiny.taught(tiny.dense_net()), tiny.pixels(48)
-    fit, graph = fit_trust(origin, tiny.leaf_evidence(origin)), quantize(equalize(origin, photos), photos)
+    fit, graph = fit_rejection(origin, tiny.leaf_data()), quantize(equalize(origin, photos), photos)
     moved = replace(fit, branch=carried(fit.branch, origin, graph, np.concatenate([photos, FOREIGN[:8]])))
     expected = familiarity(fit.applied(origin), LEAVES)
     assert np.median(np.abs(familiarity(moved.applied(graph), LEAVES) - expected)) < 0.1
@@ -78,7 +78,7 @@ def test_a_float_branch_is_carried_to_the_equalized_int8_graph():
 
 def test_classes_without_photos_are_not_called_foreign():
     graph = tiny.taught(tiny.dense_net())
-    fit = fit_trust(graph, tiny.leaf_evidence(graph, ["healthy"]))
+    fit = fit_rejection(graph, tiny.leaf_data(["healthy"]))
     for engine in ENGINES:
         assert (familiarity(fit.applied(graph), LEAVES, engine) < 0.5).mean() <= 0.05
     taken_for_healthy = FOREIGN[softmax(logits(graph, FOREIGN))[:, 1] > 0.9]
@@ -87,9 +87,9 @@ def test_classes_without_photos_are_not_called_foreign():
 
 def test_the_branch_shrinks_to_the_room_that_there_is():
     graph = tiny.dense_net()
-    evidence = tiny.leaf_evidence(graph, counts=(2, 2))
+    data = tiny.leaf_data(counts=(2, 2))
     whole, small = (
-        len(write_tflite(fit_trust(graph, evidence, room).applied(graph))) for room in (1e9, 3000)
+        len(write_tflite(fit_rejection(graph, data, room).applied(graph))) for room in (1e9, 3000)
     )
     assert small - len(write_tflite(graph)) < 3000 + 2500 < whole - len(write_tflite(graph))
 
@@ -98,9 +98,9 @@ def test_junk_tells_a_blunt_model():
     graph = tiny.dense_net()
     first = graph.layers[2]
     blind = graph.replacing({first.name: replace(first, weight=0 * first.weight)})
-    evidence = tiny.leaf_evidence(graph)
-    assert junk_caught(graph, evidence) > 0.6
-    assert junk_caught(blind, evidence) == 0
+    data = tiny.leaf_data()
+    assert outliers_caught(graph, data) > 0.6
+    assert outliers_caught(blind, data) == 0
 
 
 @pytest.mark.parametrize("true", [0.5, 1.0, 3.0])

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.peers.work import Work, pixels
-from edgeleaf_export.degradations import retake
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
+from edgeleaf_export.data.augmentations import retake
 
 
 def batches(work: Work, size: int) -> Iterator[tuple[Array, Array]]:

@@ -44,7 +44,7 @@ def measure(request: Request) -> Measurements:
 
 
 def _write_float16(request: Request) -> None:
-    from edgeleaf_export.writers.onnx import to_float16  # the graph libraries take a second to import
+    from edgeleaf_export import to_float16  # the graph libraries take a second to import
 
     if request.package.has(REFERENCE + ONNX):
         (request.folder / routes.FLOAT16).write_bytes(to_float16(request.package.read(REFERENCE + ONNX)))

@@ -9,7 +9,7 @@ import edgeleaf_runtime
 from edgeleaf.benching import cpu
 from edgeleaf.benching.pi import libraries, ssh
 from edgeleaf.benching.request import Request
-from edgeleaf.photos.wording import count
+from edgeleaf_export.wording import count
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import MANIFEST

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgeleaf.exporting.own_model.conventions import RAW, Convention, Fit
+from edgeleaf.exporting.own_model.conventions import Convention
 from edgeleaf.exporting.own_model.finding import SURVEY, Finder, accuracy
 from edgeleaf.exporting.own_model.racing import best_outputs
 from edgeleaf.exporting.own_model.trial import PER_CLASS, Trial
-from edgeleaf.photos import PhotoSet
-from edgeleaf_export.graph import Array, Graph
+from edgeleaf.exporting.samples import samples_of
+from edgeleaf.photos import Photo, PhotoSet
+from edgeleaf_export import Array, Teacher
+from edgeleaf_export.data.views import View, balanced, over
 from edgeleaf_runtime.errors import InputError
 
 SOUND = 0.85  # above this accuracy, no other convention is searched for another order of the labels
@@ -54,33 +56,35 @@ def checked_convention(finder: Finder, trial: Trial, labels: Sequence[str]) -> C
     return best
 
 
-def check_reference(graph: Graph, photos: PhotoSet, labels: Sequence[str]) -> None:
+def check_reference(model: Teacher, photos: PhotoSet) -> None:
     """For every source. Validation photos come first, as a model can learn any training photos by heart."""
+    labels = model.labels
     pools = {"validation photos": photos.val} if len(photos.val) >= FEWEST else {}
     if len(photos.val) < SURVEY and photos.train:
         pools["training photos"] = photos.train
     advice = "Check that these photos are of its crop and in the right folders, or train a model on more."
     for tried, pool in pools.items():
-        logits, truth = _answers(Trial.of(graph, pool, photos.classes, labels))
+        logits, truth = _answers(model, pool, photos)
         if len(np.unique(truth)) > 1:
             _check_order(logits, truth, labels, tried, remedy="Check the class folders' names.")
         _check_above_chance(logits, truth, labels, tried, advice, USEFUL)
 
 
-def suits(graph: Graph, photos: PhotoSet, labels: Sequence[str]) -> bool:
+def suits(model: Teacher, photos: PhotoSet) -> bool:
     """Whether a ready-made model knows these photos' classes, even if their folders' names are swapped."""
-    logits, truth = _answers(Trial.of(graph, photos.train or photos.val, photos.classes, labels))
+    logits, truth = _answers(model, photos.train or photos.val, photos)
     classes, outputs = np.unique(truth), best_outputs(logits, truth)
-    wanted = outputs if set(outputs[classes]) == set(classes) else np.arange(len(labels))
+    wanted = outputs if set(outputs[classes]) == set(classes) else np.arange(len(model.labels))
     return bool(
         np.mean([np.mean(logits[truth == each].argmax(1) == wanted[each]) for each in classes]) >= SUITS
     )
 
 
-def _answers(trial: Trial) -> tuple[Array, Array]:
-    """Of a graph that takes a photo's own pixels."""
-    size = trial.graph.input
-    return _survey(trial, Convention(RAW, "rgb", size.filter, Fit(size.fit, size.share)))
+def _answers(model: Teacher, pool: Sequence[Photo], photos: PhotoSet) -> tuple[Array, Array]:
+    count = max(SURVEY, PER_CLASS * len(photos.classes))
+    chosen = balanced(samples_of(pool, photos.classes, model.labels), count)
+    logits = over([View(each) for each in chosen], model.input, model.logits)
+    return np.nan_to_num(logits, posinf=0, neginf=0), np.array([each.truth for each in chosen])
 
 
 def _tried(convention: Convention) -> str:

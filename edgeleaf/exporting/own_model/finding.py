@@ -13,8 +13,8 @@ from edgeleaf.exporting.own_model.hints import scale_inside, scales_twice
 from edgeleaf.exporting.own_model.racing import race
 from edgeleaf.exporting.own_model.trial import Trial
 from edgeleaf.exporting.stated import Stated
-from edgeleaf_export.graph import Array
-from edgeleaf_export.importers.files import Network
+from edgeleaf_export import Array
+from edgeleaf_export.frontends.files import Network
 from edgeleaf_runtime.errors import InputError
 
 VALUES = ("scale", "channels")

@@ -10,8 +10,8 @@ from scipy.special import softmax
 from edgeleaf.exporting.own_model.conventions import CHANNELS, Convention, Scale
 from edgeleaf.exporting.own_model.racing import BEATEN_EARLY, standard_errors
 from edgeleaf.exporting.own_model.trial import Trial
-from edgeleaf_export.graph import Array
-from edgeleaf_export.importers.onnx import LUMA
+from edgeleaf_export import Array
+from edgeleaf_export.frontends.onnx.model import LUMA
 
 FEWEST = 24  # photos
 # The share of the photos that a fit must gain on a usual scale: their own statistics see no label, and a

@@ -3,7 +3,7 @@
 import numpy as np
 
 from edgeleaf.exporting.own_model.conventions import RAW, UNIT, Convention, Scale
-from edgeleaf_export.graph import BOUNDS, INPUT, Array, Graph, Layer
+from edgeleaf_export.ir import BOUNDS, INPUT, Array, Graph, Layer
 
 CONTRAST = 50  # the deviation of a photo's pixels, roughly
 # From black to white, normalised values span 1 for 0-1, 2 for -1..1 and 4.4 for ImageNet's.

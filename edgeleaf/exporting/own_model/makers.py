@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edgeleaf.exporting.own_model.conventions import SIGNED, UNIT, Fit
 from edgeleaf.exporting.stated import Stated
-from edgeleaf_export.importers.files import TEACHABLE, Network
+from edgeleaf_export.frontends.files import TEACHABLE, Network
 from edgeleaf_runtime.manifest import LABELS
 
 ULTRALYTICS = "Ultralytics"

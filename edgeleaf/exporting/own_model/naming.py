@@ -9,10 +9,10 @@ from pathlib import Path
 from edgeleaf.exporting.own_model.makers import maker_of, teachable_labels
 from edgeleaf.photos import match_labels, read_labels
 from edgeleaf.photos.names import GENERIC, name_key
-from edgeleaf.photos.wording import some
 from edgeleaf.privacy import public_name
-from edgeleaf_export.importers.files import TEACHABLE, Network
-from edgeleaf_export.importers.files.kinds import GRAPH, shown
+from edgeleaf_export.frontends.files import TEACHABLE, Network
+from edgeleaf_export.frontends.files.kinds import GRAPH, shown
+from edgeleaf_export.wording import some
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import LABELS
 

@@ -13,8 +13,8 @@ from edgeleaf.exporting.own_model.trial import Trial
 from edgeleaf.exporting.stated import Stated
 from edgeleaf.models.trained import Card
 from edgeleaf.photos import PhotoSet
-from edgeleaf_export.graph import Graph
-from edgeleaf_export.importers.files import load_network
+from edgeleaf_export import GraphTeacher, Teacher
+from edgeleaf_export.frontends.files import load_network
 from edgeleaf_export.passes.scaling import with_scaling
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ AFTER_SOFTMAX = (
 
 def open_own(
     path: Path, photos: PhotoSet | None, labels: tuple[str, ...] | None, stated: Stated, notes: list[str]
-) -> tuple[Graph, Card]:
+) -> tuple[Teacher, Card]:
     log.info("Importing %s", path)
     network = load_network(path, stated.size)
     graph = network.graph
@@ -62,7 +62,9 @@ def open_own(
     graph = replace(graph, input=convention.resize(graph.input))
     name = model_name(path)
     provenance = {"kind": network.kind, "preprocessing": {**convention.to_dict(), "origin": origins}}
-    return graph, Card(name, f"{network.kind} {name}", labels, graph.input, licence_of(network), provenance)
+    return GraphTeacher(graph, labels), Card(
+        name, f"{network.kind} {name}", labels, graph.input, licence_of(network), provenance
+    )
 
 
 def _origin(aspect: str, convention: Convention, finder: Finder, trial: Trial | None, maker: str) -> str:

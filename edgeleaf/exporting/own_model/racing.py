@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from edgeleaf.exporting.own_model.conventions import Convention
 from edgeleaf.exporting.own_model.hints import misfit
 from edgeleaf.exporting.own_model.trial import PER_CLASS, Trial
-from edgeleaf_export.graph import Array
+from edgeleaf_export import Array
 
 FIRST_ROUND = 12
 # Standard errors behind the leader. A rival is looked at after every round, so leaving early takes more.

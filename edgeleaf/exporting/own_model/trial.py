@@ -11,10 +11,10 @@ import onnx
 from edgeleaf.exporting.own_model.conventions import COMMON_FILTERS, COMMON_FITS, Convention, Scale
 from edgeleaf.exporting.samples import samples_of
 from edgeleaf.photos import Photo
-from edgeleaf_export.drawn_leaves import draw_leaves
-from edgeleaf_export.graph import INPUT, Array, Graph
-from edgeleaf_export.views import balanced
-from edgeleaf_export.writers.onnx import probe_onnx
+from edgeleaf_export.data.synthetic_leaves import draw_leaves
+from edgeleaf_export.data.views import balanced
+from edgeleaf_export.ir import INPUT, Array, Graph
+from edgeleaf_export.targets.onnx import probe_onnx
 from edgeleaf_runtime.engines import onnxruntime_feed, onnxruntime_session
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.parallel import WORKERS

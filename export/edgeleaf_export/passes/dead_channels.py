@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf_export.channels import WIDTH_STEP, keep_channels, trace
-from edgeleaf_export.graph import BOUNDS, Array, Graph
-from edgeleaf_export.ops import HUGE, padded_bounds
+from edgeleaf_export.ir import BOUNDS, Array, Graph
+from edgeleaf_export.ir.channels import WIDTH_STEP, keep_channels, trace
+from edgeleaf_export.ir.ops import HUGE, padded_bounds
 from edgeleaf_export.passes.fold import fold
 
 NEGLIGIBLE = 1e-7  # the most that a dead channel may add to any sum: below float32's resolution at 1

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf_export.graph import NO_PADS, Graph, Layer
+from edgeleaf_export.ir import NO_PADS, Graph, Layer
 from edgeleaf_export.passes.rewrite import Rule, rewrite
 
 TINY = 1e-18  # the product of two smaller numbers is denormal, which is very slow on many processors

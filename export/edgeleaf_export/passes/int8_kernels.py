@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf_export.graph import NO_PADS, Graph, Layer, affine
-from edgeleaf_export.passes.gates import copy_for_sigmoid
+from edgeleaf_export.ir import NO_PADS, Graph, Layer, affine
+from edgeleaf_export.passes.gated_activations import copy_for_sigmoid
 from edgeleaf_export.passes.rewrite import rewrite
 
 

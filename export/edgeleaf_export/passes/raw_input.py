@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf_export.graph import INPUT, Graph
+from edgeleaf_export.ir import INPUT, Graph
 from edgeleaf_export.passes.rewrite import rewrite
 from edgeleaf_export.passes.simplify import absorb_affine, mixes_colours
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from edgeleaf_export.graph import Graph, Layer
+from edgeleaf_export.ir import Graph, Layer
 
 # Given a layer, a rule returns the layers that take its place (the last keeps its name), the name of an
 # earlier tensor that equals it, or None.

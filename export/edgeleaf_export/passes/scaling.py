@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edgeleaf_export.graph import INPUT, Graph, Layer, affine
+from edgeleaf_export.ir import INPUT, Graph, Layer, affine
 from edgeleaf_export.passes.fold import fold
 
 SCALED, SWAPPED = "photo/scaled", "photo/bgr"  # no imported name holds a slash

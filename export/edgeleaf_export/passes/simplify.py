@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf_export.graph import NO_PADS, Graph, Layer, affine
+from edgeleaf_export.ir import NO_PADS, Graph, Layer, affine
 from edgeleaf_export.passes.dead_channels import remove_dead_channels
 from edgeleaf_export.passes.fold import FOLDS
-from edgeleaf_export.passes.gates import split_hardswish
+from edgeleaf_export.passes.gated_activations import split_hardswish
 from edgeleaf_export.passes.rewrite import rewrite
 from edgeleaf_export.passes.upsampling import UPSAMPLING
 

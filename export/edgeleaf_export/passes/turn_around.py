@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from edgeleaf_export.graph import NO_PADS, Graph, Layer, same_pads
+from edgeleaf_export.ir import NO_PADS, Graph, Layer, same_pads
 
 
 def turn_around(graph: Graph) -> Graph:

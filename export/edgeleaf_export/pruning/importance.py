@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 from keras import ops
 
-from edgeleaf_export.channels import Channels
-from edgeleaf_export.gradients import slopes
-from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.execution.gradients import gradients_at
+from edgeleaf_export.ir import Array, Graph
+from edgeleaf_export.ir.channels import Channels
 
 PIXELS = 128  # sampled per batch for the correlations
 
@@ -16,12 +16,12 @@ def importance(graph: Graph, channels: Channels, photos: Array) -> Array:
     """For each channel id, the squared error that the logits would gain."""
     effects: dict[str, list[Array]] = defaultdict(list)
     pixels: dict[str, list[Array]] = defaultdict(list)
-    for slope in slopes(graph, photos, [each for each in graph.layers if each.mixes], at_input=True):
-        values, gradient = slope.inputs[0], slope.gradient
+    for found in gradients_at(graph, photos, [each for each in graph.layers if each.mixes], at_input=True):
+        values, gradient = found.inputs[0], found.gradient
         sums = [ops.sum(each, axis=(1, 2)) for each in (values * gradient, gradient)]
-        effects[slope.layer.name].append(ops.convert_to_numpy(ops.stack(sums)))
+        effects[found.layer.name].append(ops.convert_to_numpy(ops.stack(sums)))
         rows = ops.reshape(values, (-1, values.shape[3]))
-        pixels[slope.layer.name].append(ops.convert_to_numpy(rows[:: len(rows) // PIXELS | 1]))
+        pixels[found.layer.name].append(ops.convert_to_numpy(rows[:: len(rows) // PIXELS | 1]))
     total = np.zeros(channels.count)
     for name, parts in effects.items():
         rows = np.concatenate(pixels[name])

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgeleaf_export.channels import trace
-from edgeleaf_export.costs import Work
-from edgeleaf_export.evidence import Evidence
-from edgeleaf_export.graph import Array, Graph
-from edgeleaf_export.lockstep import affordable
+from edgeleaf_export.data.data_set import DataSet
+from edgeleaf_export.data.views import View
+from edgeleaf_export.execution.reconstruction import affordable
+from edgeleaf_export.ir import Array, Graph
+from edgeleaf_export.ir.channels import trace
 from edgeleaf_export.pruning.importance import importance
 from edgeleaf_export.pruning.refit import cut_and_refit
-from edgeleaf_export.pruning.trunks import Trunk, cuts, fit_trunks, smaller_inputs
+from edgeleaf_export.pruning.truncation import Truncated, cuts, fit_truncations, smaller_inputs
 from edgeleaf_export.pruning.widths import Measure, choose_channels
-from edgeleaf_export.views import View
+from edgeleaf_export.targets.costs import Work
 
 REFIT_PHOTOS = 96
 IMPORTANCE_PHOTOS = 64
@@ -25,34 +25,39 @@ def measure(graph: Graph, of: Measure) -> float:
     return float(of(work, work.widths))
 
 
-def best(trunks: list[Trunk], load: Measure) -> Trunk:
+def best(truncations: list[Truncated], load: Measure) -> Truncated:
     """The least loss among those whose `load` is at most 1, or else the least load."""
-    return min(trunks, key=lambda trunk: (max(measure(trunk.graph, load), 1), trunk.loss))
+    return min(truncations, key=lambda truncated: (max(measure(truncated.graph, load), 1), truncated.loss))
 
 
 @dataclass(frozen=True)
 class Shrinker:
     """Each method aims for a graph whose `load` is at most 1."""
 
-    evidence: Evidence
+    data: DataSet
     views: list[View]  # training photos on which classifiers are refitted
-    wanted: Array  # the reference's logits for them
+    targets: Array  # the teacher's logits for them
     cost: Measure  # what to save
     seed: int
 
-    def shorten(self, graph: Graph, load: Measure, resize: bool) -> Trunk:
+    def shorten(self, graph: Graph, load: Measure, resize: bool) -> Truncated:
         """By dropping trailing blocks, and by a smaller input."""
         inputs = [graph, *(smaller_inputs(graph) if resize else [])]
         # Late blocks are a small part of the cost, so only the sizes nearest the goal can compete.
         loads = [measure(each, load) for each in inputs]
         near = [each for each, own in zip(inputs, loads, strict=True) if own <= max(2, min(loads))][:2]
         return best(
-            [trunk for each in near for trunk in fit_trunks(each, cuts(each), self.views, self.wanted)], load
+            [
+                truncated
+                for each in near
+                for truncated in fit_truncations(each, cuts(each), self.views, self.targets)
+            ],
+            load,
         )
 
-    def narrow(self, graph: Graph, load: Measure) -> Trunk:
+    def narrow(self, graph: Graph, load: Measure) -> Truncated:
         """By dropping channels and whole layers."""
-        photos = affordable(graph, self.evidence.calibration(graph, REFIT_PHOTOS, self.seed))
+        photos = affordable(graph, self.data.calibration(graph.input, REFIT_PHOTOS, self.seed))
         excess = max(measure(graph, load), 1)
         rounds = int(np.ceil(np.log(excess) / np.log(MAX_STEP)))
         for limit in np.geomspace(excess, 1, rounds + 1)[1:]:
@@ -60,7 +65,8 @@ class Shrinker:
             scores = importance(graph, channels, photos[:IMPORTANCE_PHOTOS])
             keep = choose_channels(graph, channels, scores, self.cost, load, limit)
             graph = cut_and_refit(graph, channels, keep, photos)
-        return self.refit_classifier(graph)
+        return self.refit(graph)
 
-    def refit_classifier(self, graph: Graph) -> Trunk:
-        return fit_trunks(graph, cuts(graph)[-1:], self.views, self.wanted)[0]
+    def refit(self, graph: Graph) -> Truncated:
+        """Only its classifier."""
+        return fit_truncations(graph, cuts(graph)[-1:], self.views, self.targets)[0]

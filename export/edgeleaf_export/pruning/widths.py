@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from edgeleaf_export.channels import WIDTH_STEP, Channels, keep_channels
-from edgeleaf_export.costs import OUTPUT_TILE, Work
-from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.ir import Array, Graph
+from edgeleaf_export.ir.channels import WIDTH_STEP, Channels, keep_channels
+from edgeleaf_export.targets.costs import OUTPUT_TILE, Work
 
 # Each is a function of a graph's Work and of widths [..., layers].
 Measure = Callable[[Work, Array], Array]

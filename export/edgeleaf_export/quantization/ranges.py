@@ -1,15 +1,15 @@
-"""Choose each tensor's int8 grid."""
+"""Choose each tensor's quantization parameters."""
 
 from collections import Counter
 
 import numpy as np
 
-from edgeleaf_export.channels import components
-from edgeleaf_export.forward import activations
-from edgeleaf_export.graph import INPUT, Array, Graph, Quant
-from edgeleaf_export.passes.gates import telling_range
+from edgeleaf_export.execution.interpreter import activations
+from edgeleaf_export.ir import INPUT, Array, Graph, QuantParams
+from edgeleaf_export.ir.channels import components
+from edgeleaf_export.passes.gated_activations import saturation_range
 
-SIGMOID_GRID = Quant(1 / 256, -128)  # the only one that its kernel writes
+SIGMOID_PARAMETERS = QuantParams(1 / 256, -128)  # the only one that its kernel writes
 SAMPLES = 65_536  # values kept of a tensor per batch
 BINS = 2048
 # Clipping errors are all in one direction and fall on the strongest responses, so they count for more
@@ -17,7 +17,7 @@ BINS = 2048
 CLIP_WEIGHT = 16.0
 
 
-def choose_grids(graph: Graph, photos: Array, headroom: float) -> dict[str, Quant]:
+def choose_parameters(graph: Graph, photos: Array, headroom: float) -> dict[str, QuantParams]:
     index = {layer.name: number for number, layer in enumerate(graph.layers)}
     # These keep their inputs' scale and zero point.
     sharing = {layer for layer in graph.layers if layer.facts.quantization in ("copy", "blend")}
@@ -34,24 +34,26 @@ def choose_grids(graph: Graph, photos: Array, headroom: float) -> dict[str, Quan
             pixels = values.reshape(-1, values.shape[2])
             some = pixels[:: pixels.size // SAMPLES | 1]  # an odd step does not follow the image's columns
             kept = np.concatenate([some, [pixels.min(0), pixels.max(0)]])
-            kept = np.clip(kept, *telling_range(graph, layer))
+            kept = np.clip(kept, *saturation_range(graph, layer))
             samples.setdefault(family[layer.name], []).extend(
                 [kept[:-2].ravel(), np.array([kept.min(), kept.max()])]
             )
-    grids = {number: best_grid(headroom * np.concatenate(parts)) for number, parts in samples.items()}
+    parameters = {
+        number: best_parameters(headroom * np.concatenate(parts)) for number, parts in samples.items()
+    }
     makers = Counter(family[layer.name] for layer in graph.layers if layer not in sharing)
     for layer in graph.layers:
         if layer.facts.quantization == "fixed" and makers[family[layer.name]] == 1:
-            grids[family[layer.name]] = SIGMOID_GRID
-    grids[family[INPUT]] = Quant(1.0, graph[INPUT].offset - 128)  # the photo's own bytes
-    return {name: grids[number] for name, number in family.items()}
+            parameters[family[layer.name]] = SIGMOID_PARAMETERS
+    parameters[family[INPUT]] = QuantParams(1.0, graph[INPUT].offset - 128)  # the photo's own bytes
+    return {name: parameters[number] for name, number in family.items()}
 
 
-def best_grid(values: Array) -> Quant:
-    """The grid with the least squared error, from rounding inside its range and clipping outside."""
+def best_parameters(values: Array) -> QuantParams:
+    """The parameters with the least squared error, from rounding inside its range and clipping outside."""
     low, high = min(float(values.min()), 0.0), max(float(values.max()), 0.0)
     if high - low < 1e-12:
-        return Quant(1.0, 0)
+        return QuantParams(1.0, 0)
     counts, edges = np.histogram(values[values != 0], BINS, (low, high))  # zero is always exact
     centres, shares = (edges[:-1] + edges[1:]) / 2, np.linspace(1, 0.05, 39)
     lows, highs = low * shares, high * shares
@@ -61,4 +63,4 @@ def best_grid(values: Array) -> Quant:
     error = CLIP_WEIGHT * (below[:, None] + above[None]) + counts.sum() * steps**2 / 12
     row, column = np.unravel_index(error.argmin(), error.shape)
     scale = float(np.float32(steps[row, column]))
-    return Quant(scale, round(-128 - float(lows[row]) / scale))
+    return QuantParams(scale, round(-128 - float(lows[row]) / scale))

@@ -4,21 +4,21 @@ from collections import defaultdict
 
 from keras import ops
 
-from edgeleaf_export.forward import apply, on_grid
-from edgeleaf_export.gradients import slopes
-from edgeleaf_export.graph import Array, Graph
+from edgeleaf_export.execution.gradients import gradients_at
+from edgeleaf_export.execution.interpreter import apply, fake_quantize
+from edgeleaf_export.ir import Array, Graph
 
 
 def most_sensitive_first(graph: Graph, quantized: Graph, photos: Array) -> list[str]:
     """The int8 layers, by the error that each one alone adds to the logits."""
     harm: dict[str, float] = defaultdict(float)
     layers = [layer for layer in graph.layers[1:] if quantized[layer.name].int8]
-    for slope in slopes(graph, photos, layers, at_input=False):
-        layer = quantized[slope.layer.name]
+    for found in gradients_at(graph, photos, layers, at_input=False):
+        layer = quantized[found.layer.name]
         inputs = [
-            on_grid(each, quantized[name].quant)
-            for name, each in zip(layer.inputs, slope.inputs, strict=True)
+            fake_quantize(each, quantized[name].quant)
+            for name, each in zip(layer.inputs, found.inputs, strict=True)
         ]
-        error = on_grid(apply(layer, inputs), layer.quant) - slope.output
-        harm[layer.name] += float(ops.sum(ops.sum(error * slope.gradient, axis=(1, 2, 3)) ** 2))
+        error = fake_quantize(apply(layer, inputs), layer.quant) - found.output
+        harm[layer.name] += float(ops.sum(ops.sum(error * found.gradient, axis=(1, 2, 3)) ** 2))
     return sorted(harm, key=lambda name: -harm[name])

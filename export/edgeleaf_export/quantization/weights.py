@@ -1,12 +1,12 @@
-"""Put one layer's weights on their int8 grid."""
+"""Quantize one layer's weights."""
 
 from dataclasses import replace
 
 import numpy as np
 import scipy.linalg
 
-from edgeleaf_export.graph import Array, Layer, Quant
-from edgeleaf_export.lockstep import by_group
+from edgeleaf_export.execution.reconstruction import by_group
+from edgeleaf_export.ir import Array, Layer, QuantParams
 
 # Without VNNI, x86 engines add two neighbouring products in 16 bits. With inputs up to 255, that cannot
 # overflow while the two weights sum to 128 or less, which costs far less than 7-bit weights would.
@@ -16,7 +16,7 @@ BLOCK = 64
 MAX_ADAPTIVE = 4608  # weights per output channel: the work of adaptive rounding grows with their cube
 
 
-def quantize_weights(layer: Layer, windows: Array, source: Quant) -> Layer:
+def quantize_weights(layer: Layer, windows: Array, source: QuantParams) -> Layer:
     assert layer.quant is not None
     weight = layer.weight.reshape(len(layer.weight), -1)
     scale = np.abs(weight).max(1) / 127

@@ -1,0 +1,17 @@
+from .execution.gradcam import grad_cam as grad_cam
+from .execution.teacher import GraphTeacher as GraphTeacher
+from .execution.teacher import Teacher as Teacher
+from .framework import start_keras as start_keras
+from .ir import Array as Array
+from .ir import Graph as Graph
+from .packaging.report import Report as Report
+from .packaging.stored import StoredModel as StoredModel
+from .pipeline import Exported as Exported
+from .pipeline import Source as Source
+from .pipeline import export_model as export_model
+from .pipeline import export_stored as export_stored
+from .search.options import FORMATS as FORMATS
+from .search.options import Options as Options
+from .targets.costs import Costs as Costs
+from .targets.onnx import to_float16 as to_float16
+from .targets.probes import probe_models as probe_models

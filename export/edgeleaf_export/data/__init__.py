@@ -1,0 +1,1 @@
+"""Photos as the compiler sees them: samples, their altered views, and synthetic images."""

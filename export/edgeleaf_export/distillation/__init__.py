@@ -1,0 +1,1 @@
+"""Winning accuracy back by training towards a teacher's answers."""

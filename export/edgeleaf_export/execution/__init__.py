@@ -1,0 +1,1 @@
+"""Running models: on the engines, as teachers, and layer by layer in Keras."""

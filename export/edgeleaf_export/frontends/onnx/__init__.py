@@ -1,0 +1,1 @@
+"""The ONNX importer, through which every other format passes."""

@@ -1,0 +1,1 @@
+"""A package's files, and its report."""

@@ -1,0 +1,1 @@
+"""Choosing how far to compress a model."""
