@@ -22,10 +22,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from edgeleaf.photos import Photo, find_photos, open_photos
-from edgeleaf.photos.layout import read_layout
-from edgeleaf.photos.listing import list_set
+from edgeleaf.photos.copies.survey import survey
+from edgeleaf.photos.layouts.layout import read_layout
+from edgeleaf.photos.layouts.listing import list_set
 from edgeleaf.photos.splitting import group
-from edgeleaf.photos.survey import survey
 
 RESULTS = Path(__file__).parent / "results" / "grouping.json"
 SETS = ("beans", "mango", "tea", "blackgram", "banana")

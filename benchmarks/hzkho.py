@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from edgeleaf.dadensenet.swarms import BUDGET, METHODS, Cost, minimise
+from edgeleaf.models.papers.dadensenet.swarms import BUDGET, METHODS, Cost, minimise
 from edgeleaf.photos import open_photos
 from edgeleaf_export import Array, start_keras
 from edgeleaf_runtime.measuring.machine import hardware
@@ -84,7 +84,7 @@ def on_functions(seeds: int) -> dict[str, Any]:
 def on_photos(data: Path, seeds: int) -> dict[str, Any]:
     photos = open_photos(data)
     start_keras()
-    from edgeleaf.dadensenet.training import RECIPES, prepare_search
+    from edgeleaf.models.papers.dadensenet.training import RECIPES, prepare_search
 
     *_, trials = prepare_search(photos, RECIPES["quick"], seed=0)
     costs = {method: [trials.search(BUDGET, seed, method)[1] for seed in range(seeds)] for method in METHODS}

@@ -27,9 +27,9 @@ from edgeleaf.photos import Photo, PhotoSet, find_photos, open_photos, stream
 from edgeleaf.training.solving import solve_softmax
 from edgeleaf_export import Array
 from edgeleaf_export.data.synthetic_outliers import blank_frames
+from edgeleaf_export.execution.runners import all_outputs
 from edgeleaf_export.files import whole_file
 from edgeleaf_export.packaging.scoring import trust_in
-from edgeleaf_export.execution.runners import all_outputs
 from edgeleaf_export.rejection.calibration import calibration_error, fit_temperature
 from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import Classifier

@@ -3,7 +3,7 @@ import hashlib
 import huggingface_hub
 import pytest
 
-from edgeleaf.models.pretrained import download
+from edgeleaf.models.backbones.pretrained import download
 from edgeleaf_export import cache
 
 

@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from edgeleaf.exporting.source import graph_of
 from edgeleaf.models.catalogue import INPUT, MODELS, with_head
 from edgeleaf.models.names import NAMES
+from edgeleaf.models.source import graph_of
 from edgeleaf.photos import find_photos
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.engines import ENGINES

@@ -16,7 +16,7 @@ from benchmarks.papers.rows import LEAK_FREE, RANDOM, Row
 from benchmarks.peers.building import BUDGET_NOT_MET
 from benchmarks.peers.timing import PROTOCOL
 from benchmarks.peers.work import Record, pixels, read, write
-from edgeleaf.evaluating.metrics import scores
+from edgeleaf.evaluation.metrics import scores
 from edgeleaf.photos import open_photos, stream
 from edgeleaf_export import start_keras
 from edgeleaf_runtime.engines import load
@@ -55,7 +55,7 @@ def _train(row: Row, split: str, out: Path, environment: dict[str, str]) -> Reco
 
 def _score(row: Row, split: str, path: Path) -> Record:
     start_keras()
-    from edgeleaf.exporting.source import graph_of
+    from edgeleaf.models.source import graph_of
     from edgeleaf.models.trained import Trained
     from edgeleaf_export.execution.runners import pooled
     from edgeleaf_export.validation.statistics import softmax

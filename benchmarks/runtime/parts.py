@@ -17,7 +17,7 @@ import numpy as np
 from PIL import Image, ImageOps, JpegImagePlugin
 
 import edgeleaf
-from edgeleaf.benching.scoring_photos import choose_photos
+from edgeleaf.bench.scoring_photos import choose_photos
 from edgeleaf.photos import find_photos
 from edgeleaf_runtime import Classifier, engines
 from edgeleaf_runtime.measuring import machine

@@ -36,7 +36,7 @@ def bench(
     json: JsonFlag = False,
 ) -> None:
     """Measure a package's accuracy and speed beside its full-precision reference."""
-    from edgeleaf.benching import tables
+    from edgeleaf.bench import tables
     from edgeleaf.commands.bench import bench
 
     def show(table: tables.Table) -> None:

@@ -1,4 +1,4 @@
-"""The options that describe a user's own model, for each command that opens one. Stated.parse reads them."""
+"""The options that describe a user's own model, for each command that opens one."""
 
 from typing import Annotated, Any
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from edgeleaf.cli import conventions
 from edgeleaf.cli.output import JsonFlag, print_json, print_text
 from edgeleaf.cli.wide import print_wide
-from edgeleaf.privacy import public_name
+from edgeleaf.publishing.privacy import public_name
 
 
 def evaluate(
@@ -38,7 +38,7 @@ def evaluate(
 ) -> None:
     """Score models and packages on labelled photos, per class and averaged."""
     from edgeleaf.commands.evaluate import evaluate
-    from edgeleaf.evaluating import tables
+    from edgeleaf.evaluation import tables
 
     result = evaluate(
         models,

@@ -63,7 +63,7 @@ def export(
     json: JsonFlag = False,
 ) -> None:
     """Prune and quantize a model into a package for LiteRT, OpenVINO and ONNX Runtime."""
-    from edgeleaf.exporting.summary import engine_table, remarks
+    from edgeleaf.reports.export_summary import engine_table, remarks
 
     amount: Any = prune
     with suppress(TypeError, ValueError):

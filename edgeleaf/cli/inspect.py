@@ -15,8 +15,8 @@ def inspect(
 ) -> None:
     """Check a set of photos for leaks and telling backgrounds, or list what a package holds."""
     from edgeleaf.commands.inspect import inspect
-    from edgeleaf.inspecting.results import PackageInspection
-    from edgeleaf.inspecting.tables import package_parts, photos_parts
+    from edgeleaf.evaluation.inspection.results import PackageInspection
+    from edgeleaf.evaluation.inspection.tables import package_parts, photos_parts
     from edgeleaf_runtime.manifest import damaged
 
     result = inspect(path)

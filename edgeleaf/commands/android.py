@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgeleaf.apk.build import apk_source, build_apk
-from edgeleaf.apk.project import write_project
-from edgeleaf.apk.support import check_runs_on_android
+from edgeleaf.apps.android.build import apk_source, build_apk
+from edgeleaf.apps.android.project import write_project
+from edgeleaf.apps.android.support import check_runs_on_android
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.digests import SOURCE, package_digest
-from edgeleaf.outputs import claim
+from edgeleaf.publishing.digests import SOURCE, package_digest
+from edgeleaf.publishing.outputs import claim
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import TFLITE
 from edgeleaf_runtime.package import Package

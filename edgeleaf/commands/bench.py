@@ -9,17 +9,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from edgeleaf.apk.support import check_runs_on_android
-from edgeleaf.benching import formats
-from edgeleaf.benching.devices import DEVICES
-from edgeleaf.benching.results import BenchResult, load_result
-from edgeleaf.benching.running import run_devices
-from edgeleaf.benching.scoring_photos import NO_PHOTOS, choose_photos, with_field
-from edgeleaf.benching.sharing import shareable
+from edgeleaf.apps.android.support import check_runs_on_android
+from edgeleaf.bench import formats
+from edgeleaf.bench.devices import DEVICES
+from edgeleaf.bench.results import BenchResult, load_result
+from edgeleaf.bench.running import run_devices
+from edgeleaf.bench.scoring_photos import NO_PHOTOS, choose_photos, with_field
+from edgeleaf.bench.sharing import shareable
 from edgeleaf.commands.paths import StrPath, path_list
-from edgeleaf.digests import digest, package_digest, photos_digest
-from edgeleaf.outputs import UNKNOWN, claim, recorded_in
-from edgeleaf.privacy import named_within
+from edgeleaf.publishing.digests import digest, package_digest, photos_digest
+from edgeleaf.publishing.outputs import UNKNOWN, claim, recorded_in
+from edgeleaf.publishing.privacy import named_within
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import MANIFEST

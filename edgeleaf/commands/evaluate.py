@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.digests import digest, model_digest, photos_digest
-from edgeleaf.evaluating.choosing import SPLITS, Choice
-from edgeleaf.evaluating.folder import folder_sources, write_folder
-from edgeleaf.evaluating.results import Evaluation
-from edgeleaf.evaluating.running import Run, coverage_notes, run, truth_of
-from edgeleaf.evaluating.subjects import (
+from edgeleaf.evaluation.choosing import SPLITS, Choice
+from edgeleaf.evaluation.folder import folder_sources, write_folder
+from edgeleaf.evaluation.results import Evaluation
+from edgeleaf.evaluation.running import Run, coverage_notes, run, truth_of
+from edgeleaf.evaluation.subjects import (
     check_subject,
     model_subject,
     names_package,
@@ -20,12 +19,13 @@ from edgeleaf.evaluating.subjects import (
     refuse_model_options,
     short_name,
 )
-from edgeleaf.exporting.model_argument import has_card
-from edgeleaf.exporting.stated import Preprocessing, Stated
+from edgeleaf.models.argument import has_card
 from edgeleaf.models.names import NAMES
-from edgeleaf.outputs import claim
 from edgeleaf.photos import read_labels
-from edgeleaf.privacy import named_within, public_name
+from edgeleaf.publishing.digests import digest, model_digest, photos_digest
+from edgeleaf.publishing.outputs import claim
+from edgeleaf.publishing.privacy import named_within, public_name
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingKeywords, PreprocessingOverrides
 from edgeleaf_runtime import InputError
 
 
@@ -38,7 +38,7 @@ def evaluate(
     labels: StrPath | None = None,
     out: StrPath | None = None,
     files: bool = True,
-    **preprocessing: Unpack[Preprocessing],
+    **preprocessing: Unpack[PreprocessingKeywords],
 ) -> Evaluation:
     """Score each model or package on the same photos. docs/evaluating.md describes the figures.
 
@@ -51,7 +51,7 @@ def evaluate(
         raise InputError(f"Unknown split {split!r}. Choose from {', '.join(SPLITS)}.")
     if out is not None and not files:
         raise InputError("Choose one of --out and --no-files.")
-    stated = Stated.parse(**preprocessing)
+    stated = PreprocessingOverrides.parse(**preprocessing)
     for name in names:
         check_subject(name, stated)
     subjects = {name: package_subject(name, engine) for name in names if names_package(name)}

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Unpack
 
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.digests import digest, model_digest
-from edgeleaf.evaluating.subjects import (
+from edgeleaf.evaluation.explanation.attention import Attention, frame_of, heat_over, moved, peak_of
+from edgeleaf.evaluation.explanation.picture import overlays
+from edgeleaf.evaluation.subjects import (
     Subject,
     check_subject,
     model_subject,
@@ -18,15 +19,14 @@ from edgeleaf.evaluating.subjects import (
     refuse_model_options,
     short_name,
 )
-from edgeleaf.explaining.attention import Attention, frame_of, heat_over, moved, peak_of
-from edgeleaf.explaining.picture import overlays
-from edgeleaf.exporting.stated import Preprocessing, Stated
-from edgeleaf.outputs import claim
-from edgeleaf.pages import caption, with_source
 from edgeleaf.photos import open_photos, read_labels
 from edgeleaf.photos.names import name_key
+from edgeleaf.publishing.digests import digest, model_digest
+from edgeleaf.publishing.outputs import claim
+from edgeleaf.reports.pages import caption, with_source
 from edgeleaf_export import Array
 from edgeleaf_export.files import whole_file
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingKeywords, PreprocessingOverrides
 from edgeleaf_export.wording import some
 from edgeleaf_runtime import InputError, engines
 from edgeleaf_runtime.manifest import ONNX, REFERENCE, Resize
@@ -64,7 +64,7 @@ def explain(
     data: StrPath | None = None,
     labels: StrPath | None = None,
     out: StrPath | None = None,
-    **preprocessing: Unpack[Preprocessing],
+    **preprocessing: Unpack[PreprocessingKeywords],
 ) -> Explanation:
     """Draw the evidence for `label`, by default the answer, into the PNG `out`.
 
@@ -75,7 +75,7 @@ def explain(
         raise InputError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
     if not FEWEST_SAMPLES <= samples <= MOST_SAMPLES or seed < 0:
         raise InputError(f"--samples must be {FEWEST_SAMPLES} to {MOST_SAMPLES:,}, and --seed 0 or more.")
-    stated = Stated.parse(**preprocessing)
+    stated = PreprocessingOverrides.parse(**preprocessing)
     check_subject(model, stated)
     package = Package(model) if names_package(model) else None
     has_graph = package is None or package.has(ONNX)
@@ -163,7 +163,7 @@ def _maps(
 ) -> dict[str, list[Array]]:
     # Each method's libraries take a second to import.
     if method == "lime":
-        from edgeleaf.explaining.lime import lime, segment
+        from edgeleaf.evaluation.explanation.lime import lime, segment
 
         log.info("Running %d altered copies of the photo", samples)
         segments = segment(frame)  # the same ones, hidden alike, for every side

@@ -7,16 +7,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, Unpack
 
-from edgeleaf.benching.results import load_probe_times
+from edgeleaf.bench.results import load_probe_times
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.digests import model_digest
-from edgeleaf.exporting.destination import card_digests, destination
-from edgeleaf.exporting.model_argument import check_model
-from edgeleaf.exporting.own_model.naming import model_name
-from edgeleaf.exporting.stated import Preprocessing, Stated
+from edgeleaf.models.argument import check_model
 from edgeleaf.models.names import BUILT_IN, NAMES, entry_named
+from edgeleaf.models.own.naming import model_name
 from edgeleaf.photos import open_photos, read_labels
+from edgeleaf.publishing.digests import model_digest
+from edgeleaf.publishing.package import card_digests, destination
 from edgeleaf_export import FORMATS, Costs, Options, Report, start_keras
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingKeywords, PreprocessingOverrides
 from edgeleaf_runtime.errors import InputError
 
 
@@ -45,7 +45,7 @@ def export(
     sparsity: float = 0.0,
     target: StrPath | None = None,
     seed: int = 0,
-    **preprocessing: Unpack[Preprocessing],
+    **preprocessing: Unpack[PreprocessingKeywords],
 ) -> Export:
     """Compile a model into a package. docs/exporting.md describes each option.
 
@@ -53,7 +53,7 @@ def export(
     written, and an earlier package at `out` stays as it was.
     """
     model = os.fspath(model)
-    stated = Stated.parse(**preprocessing)
+    stated = PreprocessingOverrides.parse(**preprocessing)
     check_model(model, stated)
     if int8 and fp16:
         raise InputError("Choose one of --int8 and --fp16.")
@@ -87,10 +87,10 @@ def export(
     with destination(folder, {digest, *card_digests(model, bool(photos))}, given=out is not None) as publish:
         others = open_photos(field, split=False, one_class=True) if field is not None else None
         start_keras()
-        from edgeleaf.exporting.inputs import compiler_inputs
-        from edgeleaf.exporting.page import report_page
-        from edgeleaf.exporting.source import open_source, open_student
         from edgeleaf.models.builtin import STORED
+        from edgeleaf.models.export_inputs import compiler_inputs
+        from edgeleaf.models.source import open_source, open_student
+        from edgeleaf.reports.export_page import report_page
         from edgeleaf_export import export_model, export_stored
 
         notes = list(photos.notes) if photos else []

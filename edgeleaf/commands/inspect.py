@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.inspecting.kind import is_package
-from edgeleaf.inspecting.results import PackageInspection, PhotosInspection
+from edgeleaf.evaluation.inspection.kind import is_package
+from edgeleaf.evaluation.inspection.results import PackageInspection, PhotosInspection
 from edgeleaf_runtime import InputError
 
 
@@ -14,13 +14,13 @@ def inspect(path: StrPath) -> PhotosInspection | PackageInspection:
     if not path.exists():
         raise InputError(f"No photos or package at {path}. Check the path.")
     if is_package(path):  # each kind has its own slow imports
-        from edgeleaf.inspecting.package import inspect_package
+        from edgeleaf.evaluation.inspection.package import inspect_package
 
         return inspect_package(path)
     if path.suffix.lower() in (".keras", ".h5", ".onnx"):
         raise InputError(
             f"{path} is a model. Score it with edgeleaf evaluate, or export it and inspect the package."
         )
-    from edgeleaf.inspecting.photos import inspect_photos
+    from edgeleaf.evaluation.inspection.photos import inspect_photos
 
     return inspect_photos(path)

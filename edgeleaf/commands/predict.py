@@ -7,7 +7,7 @@ from typing import IO, Any, Literal, overload
 
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.photos import find_photos
-from edgeleaf.photos.listing import SUFFIXES
+from edgeleaf.photos.layouts.listing import SUFFIXES
 from edgeleaf_runtime import Classifier, InputError, Prediction
 from edgeleaf_runtime.parallel import usable_cores
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Literal, overload
 
 from edgeleaf.commands.paths import StrPath
-from edgeleaf.digests import digest, photos_digest
-from edgeleaf.outputs import claim
 from edgeleaf.photos import PhotoSet, open_photos
+from edgeleaf.publishing.digests import digest, photos_digest
+from edgeleaf.publishing.outputs import claim
 from edgeleaf.training.crops import find_crops
 from edgeleaf.training.history import Check, draw_curves
 from edgeleaf.training.settings import Plan, check_trainable, make_plan
@@ -83,7 +83,7 @@ def _opened(data: Path) -> PhotoSet:
 def _train_all(plan: Plan, jobs: list[Job]) -> list[Training]:
     """The models appear together at the end, so that a run that stops can resume under the same names."""
     start_keras()
-    from edgeleaf.pages import with_source
+    from edgeleaf.reports.pages import with_source
     from edgeleaf.training.head import train_model
 
     checkpoints: list[Path] = []

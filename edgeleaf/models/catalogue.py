@@ -6,12 +6,12 @@ from typing import Any
 
 import keras
 
-from edgeleaf.models.applications import application
-from edgeleaf.models.densenet import densenet
-from edgeleaf.models.mobilenet import mobilenet_v2, mobilenet_v3_small
+from edgeleaf.models.backbones.applications import application
+from edgeleaf.models.backbones.densenet import densenet
+from edgeleaf.models.backbones.mobilenet import mobilenet_v2, mobilenet_v3_small
+from edgeleaf.models.backbones.pretrained import Pretrained, download
+from edgeleaf.models.backbones.vgg import vgg
 from edgeleaf.models.names import ENTRIES, Entry, entry_named
-from edgeleaf.models.pretrained import Pretrained, download
-from edgeleaf.models.vgg import vgg
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
 

@@ -8,9 +8,9 @@ from typing import Any
 import keras
 from keras import tree
 
-from edgeleaf.models import densenet201plus, e_densenet201, plantcity
 from edgeleaf.models.catalogue import Backbone, backbone_named, classifier, photo_input
 from edgeleaf.models.head import Head
+from edgeleaf.models.papers import densenet201plus, e_densenet201, plantcity
 from edgeleaf.models.variant import Variant
 from edgeleaf_runtime.manifest import Resize
 

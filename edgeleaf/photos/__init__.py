@@ -1,7 +1,7 @@
 """Sets of labelled photos: finding, checking, splitting and reading them."""
 
 from edgeleaf.photos.label_files import read_labels
-from edgeleaf.photos.listing import find_photos
+from edgeleaf.photos.layouts.listing import find_photos
 from edgeleaf.photos.names import match_labels
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.photoset import PhotoSet, open_photos

@@ -7,8 +7,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from edgeleaf.photos.layouts.tables import TABLE_SUFFIXES, is_label_heading, read_rows
 from edgeleaf.photos.names import name_key
-from edgeleaf.photos.tables import TABLE_SUFFIXES, is_label_heading, read_rows
 from edgeleaf_runtime import InputError
 
 MAX_BYTES = 4 << 20

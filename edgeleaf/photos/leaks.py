@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from edgeleaf.photos.groups import Groups
+from edgeleaf.photos.copies.groups import Groups
+from edgeleaf.photos.copies.survey import Survey
 from edgeleaf.photos.photo import Photo
-from edgeleaf.photos.survey import Survey
 from edgeleaf_export.wording import count
 
 

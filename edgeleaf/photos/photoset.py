@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from edgeleaf.photos.layout import UNSPLIT, read_layout
+from edgeleaf.photos.copies.same import Copies, counted_once, left_out_notes, same_pictures
+from edgeleaf.photos.copies.survey import Survey, survey
+from edgeleaf.photos.layouts.layout import UNSPLIT, read_layout
+from edgeleaf.photos.layouts.listing import list_set
 from edgeleaf.photos.leaks import conflict_notes, leak_notes
-from edgeleaf.photos.listing import list_set
 from edgeleaf.photos.photo import Photo
-from edgeleaf.photos.same import Copies, counted_once, left_out_notes, same_pictures
 from edgeleaf.photos.splitting import deal, group
-from edgeleaf.photos.survey import Survey, survey
 from edgeleaf_export.wording import count, some
 from edgeleaf_runtime import InputError
 

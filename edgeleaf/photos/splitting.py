@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from edgeleaf.photos.groups import Groups
+from edgeleaf.photos.copies.groups import Groups
+from edgeleaf.photos.copies.same import same_pictures
+from edgeleaf.photos.copies.survey import Survey
 from edgeleaf.photos.photo import Photo
-from edgeleaf.photos.same import same_pictures
-from edgeleaf.photos.survey import Survey
 
 SHARE = 0.15  # of each class, for each split that is made
 MAX_BURST = 40

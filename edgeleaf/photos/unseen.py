@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from edgeleaf.photos.marks import Learnt, photo_marks
+from edgeleaf.photos.copies.same import counted_once, left_out_notes, same_pictures
+from edgeleaf.photos.copies.survey import survey
+from edgeleaf.photos.fingerprints import Learnt, photo_marks
 from edgeleaf.photos.names import name_key
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.photoset import PhotoSet
-from edgeleaf.photos.same import counted_once, left_out_notes, same_pictures
-from edgeleaf.photos.survey import survey
 from edgeleaf_runtime import InputError
 
 LEARNT = "that the model learnt from"

@@ -4,9 +4,9 @@ import logging
 import unicodedata
 from pathlib import Path
 
-from edgeleaf.photos.layout import find_layout
-from edgeleaf.photos.listing import Folder, list_set
-from edgeleaf.photos.split_names import split_of
+from edgeleaf.photos.layouts.layout import find_layout
+from edgeleaf.photos.layouts.listing import Folder, list_set
+from edgeleaf.photos.layouts.split_names import split_of
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from edgeleaf.models.names import ENTRIES, HANDMADE
 from edgeleaf.models.network import HEADS, Network, build_network
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet
-from edgeleaf.photos.marks import MARKS, photo_marks
+from edgeleaf.photos.fingerprints import MARKS, photo_marks
 from edgeleaf.training.features import Store, fill
 from edgeleaf.training.feed import Feed
 from edgeleaf.training.history import Check
@@ -44,7 +44,7 @@ def train_model(
     """`finished` is given each stage's checkpoint once the last stage has ended."""
     check_trainable(photos)
     if plan.name == HANDMADE:
-        from edgeleaf.dadensenet import train_dadensenet
+        from edgeleaf.models.papers.dadensenet import train_dadensenet
 
         trained, history = train_dadensenet(photos, seed=plan.seed, paper=not plan.recipe.quick)
         return Outcome(trained, tuple(history))

@@ -24,7 +24,7 @@ class Check:
 
 def draw_curves(history: Sequence[Check], title: str, path: Path) -> None:
     """Loss above accuracy, with a column for each stage."""
-    from edgeleaf.pages import COLOURS, png  # matplotlib is slow to import
+    from edgeleaf.reports.pages import COLOURS, png  # matplotlib is slow to import
 
     stages = [(stage, list(checks)) for stage, checks in groupby(history, lambda check: check.stage)]
 

@@ -70,7 +70,7 @@ def litert_interpreter(model: bytes, threads: int) -> Any:
 
 def measures(batch: Pixels) -> Any:
     """The second input, of the few models that take hand-made features beside the photo."""
-    return np.stack(list(map(importlib.import_module("edgeleaf_runtime.handmade").measures, batch)))
+    return np.stack(list(map(importlib.import_module("edgeleaf_runtime.handcrafted").measures, batch)))
 
 
 def _litert(files: Sequence[bytes], threads: int) -> Model:

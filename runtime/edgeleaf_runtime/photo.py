@@ -120,7 +120,7 @@ def resize(image: Image.Image, size: Resize) -> Pixels:
 def _segmented(pixels: Pixels, size: Resize) -> Pixels:
     if size.threshold is None:
         return pixels
-    from edgeleaf_runtime.handmade import segment
+    from edgeleaf_runtime.handcrafted import segment
 
     return segment(pixels, size.threshold)
 

@@ -7,8 +7,8 @@ import edgeleaf
 from android import vectors
 from android.desktop import Desktop
 from conftest import need
-from edgeleaf.apk import downloads
-from edgeleaf.apk.tools import DEBIAN_PACKAGES
+from edgeleaf.apps.android import downloads
+from edgeleaf.apps.android.tools import DEBIAN_PACKAGES
 from edgeleaf_export.cache import cache_folder
 
 

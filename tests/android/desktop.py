@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from android import androidx_stand_ins
-from edgeleaf.apk import code, downloads, resources
-from edgeleaf.apk.sources import APP_ID, TARGET_SDK, java_files
-from edgeleaf.apk.tools import Tools
+from edgeleaf.apps.android import code, downloads, resources
+from edgeleaf.apps.android.sources import APP_ID, TARGET_SDK, java_files
+from edgeleaf.apps.android.tools import Tools
 
 JVM = Path(__file__).with_name("jvm")
 ENGINE = "libtensorflowlite_jni.so"

@@ -12,7 +12,7 @@ import edgeleaf
 from android import vectors
 from android.desktop import run
 from android.dex import Dex
-from edgeleaf.apk import code, downloads, signing, sources, tools
+from edgeleaf.apps.android import code, downloads, signing, sources, tools
 from edgeleaf_export.cache import cache_folder
 from edgeleaf_runtime.errors import EdgeleafError, InputError
 from telltale import TELLTALE, leaks, written
@@ -83,7 +83,7 @@ def test_an_installed_wheel_builds_the_apk_and_the_project(build_tools, colour_p
         wheel.extractall(site)
     # Started in the unpacked wheel, Python imports that copy.
     assert str(site) in run(
-        sys.executable, "-c", "from edgeleaf.apk.sources import ROOT; print(ROOT)", cwd=site
+        sys.executable, "-c", "from edgeleaf.apps.android.sources import ROOT; print(ROOT)", cwd=site
     )
     options = ["--out", "../-my app.apk", "--project", "../my project", "--json"]
     written = json.loads(run(sys.executable, "-m", "edgeleaf", "android", colour_package, *options, cwd=site))

@@ -11,10 +11,11 @@ import pytest
 
 import edgeleaf
 from android import vectors
-from edgeleaf.apk import tools
-from edgeleaf.benching import android, android_adb
-from edgeleaf.benching.request import Request
-from edgeleaf.benching.staging import Samples, stage
+from edgeleaf.apps.android import tools
+from edgeleaf.bench.android import adb as android_adb
+from edgeleaf.bench.android import device as android
+from edgeleaf.bench.request import Request
+from edgeleaf.bench.staging import Samples, stage
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.manifest import Resize

@@ -8,7 +8,7 @@ from PIL import Image
 
 from android import answer_vectors, vectors
 from android.desktop import JVM
-from edgeleaf.apk.sources import MIN_SDK, TARGET_SDK
+from edgeleaf.apps.android.sources import MIN_SDK, TARGET_SDK
 from edgeleaf_runtime import Classifier
 
 # Robolectric's camera cannot start a session on the oldest Android.

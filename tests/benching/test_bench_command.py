@@ -7,10 +7,10 @@ import sys
 import pytest
 
 import edgeleaf
-from edgeleaf.benching import formats
-from edgeleaf.benching.channel import measure_here
-from edgeleaf.benching.devices import DEVICES
-from edgeleaf.benching.results import load_probe_times, load_result
+from edgeleaf.bench import formats
+from edgeleaf.bench.channel import measure_here
+from edgeleaf.bench.devices import DEVICES
+from edgeleaf.bench.results import load_probe_times, load_result
 from edgeleaf_export.targets.probes import probe_models
 from edgeleaf_runtime import Classifier, EdgeleafError, InputError
 from edgeleaf_runtime.engines import ENGINES

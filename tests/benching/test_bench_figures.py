@@ -16,10 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from edgeleaf.benching import formats, tables
-from edgeleaf.benching.results import BenchResult, DeviceResult, load_probe_times, load_result
-from edgeleaf.benching.running import summarise
-from edgeleaf.benching.staging import Samples
+from edgeleaf.bench import formats, tables
+from edgeleaf.bench.results import BenchResult, DeviceResult, load_probe_times, load_result
+from edgeleaf.bench.running import summarise
+from edgeleaf.bench.staging import Samples
 from edgeleaf.cli import wide
 from edgeleaf_runtime import EdgeleafError, InputError
 from edgeleaf_runtime.measuring.job import Protocol

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 import edgeleaf
-from edgeleaf.benching.gpu import device, litert, onnxruntime, openvino, routes
+from edgeleaf.bench.gpu import device, litert, onnxruntime, openvino, routes
 from edgeleaf_export.execution.runners import logits
 from edgeleaf_export.ir import FEATURES, INPUT, Layer
 from edgeleaf_export.targets.writers import WRITERS
 from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import EdgeleafError
 from edgeleaf_runtime.engines import ENGINES
-from edgeleaf_runtime.handmade import NAMES
+from edgeleaf_runtime.handcrafted import NAMES
 from edgeleaf_runtime.measuring.job import Job, Protocol
 from edgeleaf_runtime.measuring.steps import Steps
 from edgeleaf_runtime.package import Package

@@ -22,8 +22,8 @@ import pytest
 import edgeleaf
 import tiny
 from conftest import need
-from edgeleaf.benching import running
-from edgeleaf.benching.pi import libraries, ssh
+from edgeleaf.bench import running
+from edgeleaf.bench.pi import libraries, ssh
 from edgeleaf.photos import open_photos, stream
 from edgeleaf_export.execution.runners import pooled
 from edgeleaf_export.pruning.truncation import fit_classifier

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image, ImageOps
 
 import edgeleaf
-from edgeleaf.benching.scoring_photos import NO_PHOTOS, choose_photos, with_field
+from edgeleaf.bench.scoring_photos import NO_PHOTOS, choose_photos, with_field
 from edgeleaf.models.builtin import builtin_card
 from edgeleaf.models.trained import Trained
 from edgeleaf.photos import open_photos
-from edgeleaf.photos.marks import MARKS, photo_marks, spread
+from edgeleaf.photos.fingerprints import MARKS, photo_marks, spread
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.package import Package
 from tiny import LABELS, leaf, write_photos

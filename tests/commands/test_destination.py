@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from edgeleaf.cli.main import main
-from edgeleaf.digests import model_digest
-from edgeleaf.exporting import destination as place
+from edgeleaf.publishing import package as place
+from edgeleaf.publishing.digests import model_digest
 from edgeleaf_runtime import Classifier, InputError
 
 

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 import edgeleaf
-from edgeleaf.benching.results import load_probe_times
-from edgeleaf.exporting import pipeline
-from edgeleaf.exporting.summary import caution, remarks
+from edgeleaf.bench.results import load_probe_times
+from edgeleaf.commands import export as command
+from edgeleaf.reports.export_summary import caution, remarks
+from edgeleaf_export.distillation import recovery
 from edgeleaf_export.ir import QuantParams
 from edgeleaf_export.quantization import quantize
-from edgeleaf_export.search import proposals as compiler
+from edgeleaf_export.search import proposals
 from edgeleaf_export.search import schedule as search
 from edgeleaf_export.targets.costs import Costs
 from edgeleaf_export.validation.gate import FAILED
@@ -77,7 +78,7 @@ def test_an_interrupted_search_resumes_and_a_seed_repeats(export, tmp_path, monk
     whole = export(formats=["tflite"])
     assert whole.report.chosen.startswith("Finalist")
     assert_classifies(whole.path, ["litert"])
-    fit, calls = pipeline.fit, []
+    fit, calls = recovery.fit, []
 
     def stop_at_the_second(*arguments):
         calls.append(1)
@@ -85,7 +86,7 @@ def test_an_interrupted_search_resumes_and_a_seed_repeats(export, tmp_path, monk
             raise KeyboardInterrupt
         fit(*arguments)
 
-    monkeypatch.setattr(pipeline, "fit", stop_at_the_second)
+    monkeypatch.setattr(recovery, "fit", stop_at_the_second)
     with pytest.raises(KeyboardInterrupt):
         export(formats=["tflite"], out=tmp_path / "again")
     assert not (tmp_path / "again").exists()
@@ -99,7 +100,7 @@ def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch,
     def ruin(model, *_):
         model.set_weights([np.full(each.shape, -9.0) for each in model.get_weights()])
 
-    monkeypatch.setattr(pipeline, "fit", ruin)
+    monkeypatch.setattr(recovery, "fit", ruin)
     report = export(formats=["tflite"], student=student).report
     assert [each.gate.verdict == FAILED for each in report.candidates] == [True, True, False]
     assert report.inside == "Small mdcn, not pruned"
@@ -108,11 +109,11 @@ def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch,
         export(min_speedup=6, formats=["tflite"])
 
 
-def test_a_finalist_that_pruning_has_blunted_to_junk_is_not_chosen(export, monkeypatch):
+def test_a_finalist_that_has_lost_its_outlier_detection_is_not_chosen(export, monkeypatch):
     shares = iter([0.3, 0.9, 0.85])  # the first finalist, the unpruned model, the second finalist
     monkeypatch.setattr(search, "outliers_caught", lambda *_: next(shares))
     report = export(formats=["tflite"], max_drop=40).report
-    assert "turns away 30% of made-up junk" in report.candidates[0].gate.cause
+    assert "turns away 30% of synthetic non-leaf images" in report.candidates[0].gate.cause
     assert report.chosen == "Finalist 2"
 
 
@@ -145,7 +146,7 @@ def test_a_model_past_the_budget_leaves_the_earlier_package(export, tmp_path, mo
         graph = quantize.quantize(graph, *arguments)
         return graph.replacing({graph.output.name: replace(graph.output, weight=-graph.output.weight)})
 
-    monkeypatch.setattr(compiler, "quantize", coin_toss)
+    monkeypatch.setattr(proposals, "quantize", coin_toss)
     with pytest.raises(BudgetError, match="no package was written"):
         export(prune="off", formats=["tflite"])
     assert Classifier(earlier).package.manifest.precision == "float32"
@@ -238,7 +239,7 @@ def test_a_drop_that_only_the_test_photos_show_is_reported(export):
 def test_a_bench_result_steers_the_search(export, tiny_package, tmp_path, monkeypatch):
     edgeleaf.bench(tiny_package, engine="litert", runs=10, seconds=0, out=tmp_path / "device.json")
     given = []
-    monkeypatch.setattr(pipeline, "Costs", lambda times: given.append(times) or Costs())
+    monkeypatch.setattr(command, "Costs", lambda times: given.append(times) or Costs())
     result = export(target=tmp_path / "device.json", formats=["tflite"])
     assert given == [load_probe_times(tmp_path / "device.json")]
     assert_classifies(result.path, ["litert"])

@@ -10,11 +10,11 @@ import pytest
 from typer.testing import CliRunner
 
 import edgeleaf
-from edgeleaf.benching.formats import FORMATS
-from edgeleaf.benching.results import load_result
+from edgeleaf.bench.formats import FORMATS
+from edgeleaf.bench.results import load_result
 from edgeleaf.cli.main import app
-from edgeleaf.digests import model_digest
-from edgeleaf.outputs import claim
+from edgeleaf.publishing.digests import model_digest
+from edgeleaf.publishing.outputs import claim
 from edgeleaf_runtime import InputError
 from tiny import leaf, write_photos
 

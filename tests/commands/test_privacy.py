@@ -6,11 +6,11 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
-from edgeleaf.benching.devices import DEVICES
-from edgeleaf.benching.formats import FORMATS
+from edgeleaf.bench.devices import DEVICES
+from edgeleaf.bench.formats import FORMATS
 from edgeleaf.cli.main import app
 from edgeleaf.models.trained import Trained
-from edgeleaf.privacy import public_name, redact
+from edgeleaf.publishing.privacy import public_name, redact
 from edgeleaf_runtime import EdgeleafError
 from telltale import TELLTALE, leaks, written
 from tiny import leaf, write_photos

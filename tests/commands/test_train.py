@@ -12,13 +12,13 @@ from typer.testing import CliRunner
 
 import edgeleaf
 from edgeleaf.cli.main import app
-from edgeleaf.exporting.source import open_source
-from edgeleaf.exporting.stated import Stated
 from edgeleaf.models.names import NAMES
+from edgeleaf.models.source import open_source
 from edgeleaf.models.trained import Trained
 from edgeleaf.photos import open_photos
 from edgeleaf.training.crops import find_crops
 from edgeleaf.training.solving import solve_softmax
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
 from edgeleaf_runtime import InputError
 from tiny import LABELS, pixels
 
@@ -193,6 +193,12 @@ def test_no_network_gets_one_message(tmp_path, monkeypatch):
 
 def test_only_another_split_is_warned_of_as_perhaps_seen(trained, tiny_photos):
     photos, same, swapped = open_photos(tiny_photos), [], []
-    open_source(str(trained), photos, None, Stated(), same)
-    open_source(str(trained), replace(photos, train=photos.test, test=photos.train), None, Stated(), swapped)
+    open_source(str(trained), photos, None, PreprocessingOverrides(), same)
+    open_source(
+        str(trained),
+        replace(photos, train=photos.test, test=photos.train),
+        None,
+        PreprocessingOverrides(),
+        swapped,
+    )
     assert not same and "too high" in swapped[0]

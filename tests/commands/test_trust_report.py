@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import edgeleaf
-from edgeleaf.exporting.summary import engine_table, remarks
+from edgeleaf.reports.export_summary import engine_table, remarks
 from edgeleaf_runtime import Classifier, InputError
 from tiny import leaf, write_photos
 

@@ -5,7 +5,15 @@ import numpy as np
 import pytest
 from sklearn.metrics import multilabel_confusion_matrix
 
-from edgeleaf.dadensenet.choice import CHOSEN, GENES, Choice, Examples, Trials, batches, objective
+from edgeleaf.models.papers.dadensenet.choice import (
+    CHOSEN,
+    GENES,
+    Choice,
+    Examples,
+    Trials,
+    batches,
+    objective,
+)
 
 POOL = 108
 

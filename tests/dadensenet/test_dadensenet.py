@@ -8,14 +8,14 @@ import pytest
 from safetensors.numpy import save_file
 
 import edgeleaf
-from edgeleaf.dadensenet import features, network, train_dadensenet, training
-from edgeleaf.models.pretrained import Pretrained
+from edgeleaf.models.backbones.pretrained import Pretrained
+from edgeleaf.models.papers.dadensenet import features, network, train_dadensenet, training
 from edgeleaf.models.trained import Trained
 from edgeleaf.photos import open_photos, stream
 from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.engines import ENGINES
-from edgeleaf_runtime.handmade import measures
+from edgeleaf_runtime.handcrafted import measures
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from hypothesis.extra.numpy import arrays
 from skimage.feature import graycomatrix, graycoprops
 from skimage.filters import threshold_otsu
 
-from edgeleaf.dadensenet.threshold import between_class_variance
+from edgeleaf.models.papers.dadensenet.threshold import between_class_variance
 from edgeleaf_runtime import InputError
-from edgeleaf_runtime.handmade import LEVELS, NAMES, NEUTRAL, ROUGHEST, enhance, measures, segment
+from edgeleaf_runtime.handcrafted import LEVELS, NAMES, NEUTRAL, ROUGHEST, enhance, measures, segment
 from tiny import pixels
 
 GREEN = (50, 110, 40)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.hzkho import FUNCTIONS, problem
-from edgeleaf.dadensenet.swarms import METHODS, blend, minimise
+from edgeleaf.models.papers.dadensenet.swarms import METHODS, blend, minimise
 
 
 def median_cost(name, method, dimensions=5):

@@ -9,9 +9,9 @@ import pytest
 
 import edgeleaf
 from edgeleaf.cli.evaluate import evaluate as run_command
-from edgeleaf.evaluating import tables
+from edgeleaf.evaluation import tables
 from edgeleaf.models.trained import Card, Trained
-from edgeleaf.photos.marks import MARKS, photo_marks
+from edgeleaf.photos.fingerprints import MARKS, photo_marks
 from edgeleaf.photos.photoset import check_photos
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize

@@ -10,8 +10,8 @@ from PIL import Image
 import edgeleaf
 from edgeleaf.cli.explain import explain as run_command
 from edgeleaf.commands import explain as command_module
-from edgeleaf.evaluating.subjects import teacher_subject
-from edgeleaf.explaining.attention import moved
+from edgeleaf.evaluation.explanation.attention import moved
+from edgeleaf.evaluation.subjects import teacher_subject
 from edgeleaf_export import GraphTeacher
 from edgeleaf_export.execution.gradcam import grad_cam
 from edgeleaf_export.execution.runners import logits, pooled
@@ -24,7 +24,7 @@ from edgeleaf_export.quantization.equalization import equalize
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.targets.onnx import write_onnx
 from edgeleaf_runtime import InputError
-from edgeleaf_runtime.handmade import measures
+from edgeleaf_runtime.handcrafted import measures
 from edgeleaf_runtime.manifest import Manifest
 from tiny import Builder, dense_net, leaf, pixels
 
@@ -133,7 +133,7 @@ def test_an_overlay_lines_up_with_a_centre_crop(explain_graph, spotter, photo, m
 def test_lime_leaves_the_enhancing_to_the_model(explain_graph, spotter, photo, monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "edgeleaf_runtime.handmade.segment", lambda given, _: seen.append(given) or given // 2
+        "edgeleaf_runtime.handcrafted.segment", lambda given, _: seen.append(given) or given // 2
     )
     explain_graph(replace(spotter, input=replace(spotter.input, threshold=100)), photo, "lime")
     assert len(seen) == 201

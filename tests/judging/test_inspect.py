@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 import edgeleaf
-from edgeleaf.benching.results import BenchResult, DeviceResult
-from edgeleaf.benching.staging import package_id
-from edgeleaf.inspecting import photos as inspecting
-from edgeleaf.inspecting.tables import package_parts, photos_parts
+from edgeleaf.bench.results import BenchResult, DeviceResult
+from edgeleaf.bench.staging import package_id
+from edgeleaf.evaluation.inspection import photos as inspecting
+from edgeleaf.evaluation.inspection.tables import package_parts, photos_parts
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.measuring.job import Protocol

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics as sk
 
-from edgeleaf.evaluating.metrics import roc, scores, wilson
+from edgeleaf.evaluation.metrics import roc, scores, wilson
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

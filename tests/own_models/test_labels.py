@@ -4,10 +4,10 @@ import make_onnx
 import onnx
 import pytest
 
-from edgeleaf.exporting.own_model.naming import NO_LICENCE, class_names
-from edgeleaf.exporting.own_model.opening import open_own
-from edgeleaf.exporting.stated import Stated
+from edgeleaf.models.own.naming import NO_LICENCE, class_names
+from edgeleaf.models.own.opening import open_own
 from edgeleaf_export.frontends.files import Network
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
 from edgeleaf_runtime import InputError
 from tiny import dense_net
 
@@ -81,5 +81,5 @@ def test_an_onnx_file_may_state_its_labels_and_licence(tmp_path, metadata, label
     proto = net.model(scores)
     onnx.helper.set_model_props(proto, metadata)
     onnx.save(proto, tmp_path / "model.onnx")
-    _, card = open_own(tmp_path / "model.onnx", None, None, Stated.parse(scale="0-1"), [])
+    _, card = open_own(tmp_path / "model.onnx", None, None, PreprocessingOverrides.parse(scale="0-1"), [])
     assert (card.labels, card.licence) == (labels, licence)

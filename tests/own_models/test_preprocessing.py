@@ -9,24 +9,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from edgeleaf.exporting.own_model import opening, trial
-from edgeleaf.exporting.own_model.conventions import (
+from edgeleaf.models.own import opening
+from edgeleaf.photos import Photo, PhotoSet
+from edgeleaf_export.execution.runners import logits, pooled
+from edgeleaf_export.frontends.files import Network
+from edgeleaf_export.frontends.preprocessing import trial
+from edgeleaf_export.frontends.preprocessing.hints import misfit, scale_inside
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
+from edgeleaf_export.frontends.preprocessing.racing import scores
+from edgeleaf_export.frontends.preprocessing.scales import (
     CAFFE,
     IMAGENET,
     RAW,
     SCALES,
     SIGNED,
     UNIT,
-    Convention,
     Fit,
+    Preprocessing,
     Scale,
 )
-from edgeleaf.exporting.own_model.hints import misfit, scale_inside
-from edgeleaf.exporting.own_model.racing import scores
-from edgeleaf.exporting.stated import Stated
-from edgeleaf.photos import Photo, PhotoSet
-from edgeleaf_export.execution.runners import logits, pooled
-from edgeleaf_export.frontends.files import Network
 from edgeleaf_export.ir import INPUT, Layer, affine
 from edgeleaf_export.passes.scaling import with_scaling
 from edgeleaf_export.pruning.truncation import fit_classifier
@@ -107,7 +108,9 @@ def opened(monkeypatch):
         network = Network(graph, False, False, "Test model", dict(metadata))
         monkeypatch.setattr(opening, "load_network", lambda *_: network)
         notes = [] if notes is None else notes
-        return opening.open_own(Path("absent/leaves.onnx"), photos, labels, Stated.parse(**stated), notes)
+        return opening.open_own(
+            Path("absent/leaves.onnx"), photos, labels, PreprocessingOverrides.parse(**stated), notes
+        )
 
     return run
 
@@ -119,7 +122,7 @@ def found(card, *aspects):
 @pytest.mark.parametrize("channels", ["rgb", "bgr"])
 @pytest.mark.parametrize("name", SCALES)
 def test_each_scale_and_channel_order_is_found(sets, opened, name, channels):
-    photos, convention = sets[tinted], Convention(SCALES[name], channels)
+    photos, convention = sets[tinted], Preprocessing(SCALES[name], channels)
     network = taught(photos, convention)
     graph, card = opened(network, photos)
     assert found(card, "scale", "channels") == (name, channels)
@@ -131,7 +134,7 @@ def test_each_scale_and_channel_order_is_found(sets, opened, name, channels):
 def test_an_aliased_filter_is_found_and_each_photo_is_decoded_at_most_twice(sets, opened, monkeypatch):
     photos, decode, names = sets[grainy], trial.decode, []
     monkeypatch.setattr(trial, "decode", lambda *given: names.append(given[2]) or decode(*given))
-    graph, card = opened(taught(photos, Convention(UNIT, "rgb", "nearest")), photos)
+    graph, card = opened(taught(photos, Preprocessing(UNIT, "rgb", "nearest")), photos)
     assert found(card, "scale", "filter") == ("0-1", "nearest")
     assert graph.input == card.input == Resize(SIDE, SIDE, "nearest")
     assert max(map(names.count, names)) == 2
@@ -140,7 +143,7 @@ def test_an_aliased_filter_is_found_and_each_photo_is_decoded_at_most_twice(sets
 def test_a_crop_is_found_and_the_note_says_what_was_stated(sets, opened):
     photos, notes = sets[framed], []
     graph, _ = opened(
-        taught(photos, Convention(SIGNED, "rgb", fit=Fit("crop"))), photos, notes=notes, scale="tf"
+        taught(photos, Preprocessing(SIGNED, "rgb", fit=Fit("crop"))), photos, notes=notes, scale="tf"
     )
     assert graph.input.fit == "crop"
     assert notes[-1].startswith(
@@ -162,7 +165,7 @@ def own_statistics(photos):
 def test_a_mean_and_deviation_of_the_model_s_own_are_fitted(sets, opened, scale, channels):
     photos, order = sets[tinted], slice(None, None, -1 if channels == "bgr" else 1)
     wanted = Scale("", scale(photos).mean[order], scale(photos).deviation[order])
-    graph, card = opened(taught(photos, Convention(wanted, channels)), photos)
+    graph, card = opened(taught(photos, Preprocessing(wanted, channels)), photos)
     assert card.provenance["preprocessing"]["origin"]["scale"] == "fitted on the training photos"
     random = np.random.default_rng(1)
     unseen = np.stack([tinted(index % 4, random) for index in range(80)]).clip(0, 255).astype(np.uint8)
@@ -173,7 +176,7 @@ def test_a_mean_and_deviation_of_the_model_s_own_are_fitted(sets, opened, scale,
 def test_mislabelled_photos_do_not_fit_a_right_scale_away(sets, opened, seed):
     photos, random = sets[tinted], np.random.default_rng(seed)
     noisy = [replace(p, label=random.choice(LABELS)) if random.random() < 0.3 else p for p in photos.train]
-    _, card = opened(taught(photos, Convention(IMAGENET, "rgb")), replace(photos, train=tuple(noisy)))
+    _, card = opened(taught(photos, Preprocessing(IMAGENET, "rgb")), replace(photos, train=tuple(noisy)))
     assert found(card, "scale", "channels") == ("imagenet", "rgb")
 
 
@@ -187,7 +190,7 @@ def test_mislabelled_photos_do_not_fit_a_right_scale_away(sets, opened, seed):
     ],
 )
 def test_square_photos_leave_the_fit_to_the_file_s_maker(sets, opened, metadata, scale, origin):
-    graph, card = opened(taught(sets[tinted], Convention(scale, "rgb")), sets[tinted], metadata=metadata)
+    graph, card = opened(taught(sets[tinted], Preprocessing(scale, "rgb")), sets[tinted], metadata=metadata)
     assert card.provenance["preprocessing"]["origin"]["fit"] == origin
     assert graph.input.fit == ("crop" if metadata else "squash")
     wide = pixels_of(sets[framed], graph.input)
@@ -199,7 +202,7 @@ def test_square_photos_leave_the_fit_to_the_file_s_maker(sets, opened, metadata,
     "stated", [{"scale": name} for name in SCALES if name != "0-255"] + [{"mean": 0.5, "std": 0.25}], ids=str
 )
 def test_a_scale_on_top_of_the_graph_s_own_is_refused(sets, opened, inside, stated):
-    network = fed(taught(sets[tinted], Convention(inside, "rgb")), Convention(inside, "rgb"))
+    network = fed(taught(sets[tinted], Preprocessing(inside, "rgb")), Preprocessing(inside, "rgb"))
     for photos in None, sets[tinted], only(sets[tinted], "rust"):
         with pytest.raises(InputError, match="would scale them twice"):
             opened(network, photos, **stated)
@@ -208,7 +211,7 @@ def test_a_scale_on_top_of_the_graph_s_own_is_refused(sets, opened, inside, stat
 
 @pytest.mark.parametrize("scale", [SIGNED, IMAGENET, CAFFE], ids=str)
 def test_a_leading_batch_norm_is_no_second_scaling(opened, scale):
-    gain, shift = Convention(scale, "rgb").arithmetic()
+    gain, shift = Preprocessing(scale, "rgb").arithmetic()
     deviation = gain * [52, 47, 56]
     net = Builder()
     net.layers[1] = affine("norm", INPUT, 1 / deviation, -(gain * [118, 128, 100] + shift) / deviation)
@@ -225,13 +228,13 @@ def test_a_leading_batch_norm_is_no_second_scaling(opened, scale):
     ],
 )
 def test_a_stated_choice_far_below_another_stops_and_names_it(sets, opened, draw, stated, better):
-    network = taught(sets[draw], Convention(UNIT, "rgb", "nearest"))
+    network = taught(sets[draw], Preprocessing(UNIT, "rgb", "nearest"))
     with pytest.raises(InputError, match=f"and with {better} it gets"):
         opened(network, sets[draw], **stated)
 
 
 def test_a_stated_choice_that_does_as_well_is_kept(sets, opened):
-    network = taught(sets[tinted], Convention(SIGNED, "rgb"))
+    network = taught(sets[tinted], Preprocessing(SIGNED, "rgb"))
     graph, card = opened(network, sets[tinted], mean=0.49, std=0.5, filter="lanczos", fit="crop:0.9")
     assert graph.input == Resize(SIDE, SIDE, "lanczos", "crop", 0.9)
     assert found(card, "scale", "mean", "std") == ("custom", [124.95] * 3, [127.5] * 3)
@@ -239,7 +242,7 @@ def test_a_stated_choice_that_does_as_well_is_kept(sets, opened):
 
 def test_rivals_that_tie_and_answer_differently_are_asked_about(sets, opened):
     photos = sets[tinted]
-    network = taught(photos, Convention(UNIT, "rgb"))
+    network = taught(photos, Preprocessing(UNIT, "rgb"))
     # Every other photo has its colours swapped, so each channel order is right about half.
     for photo in photos.train[:32]:
         Image.fromarray(np.asarray(Image.open(photo.file))[..., ::-1]).save(f"{photo.file}.bmp")
@@ -252,19 +255,19 @@ def test_rivals_that_tie_and_answer_differently_are_asked_about(sets, opened):
 
 
 def test_without_photos_the_scale_must_be_stated_or_in_the_graph(sets, opened):
-    network, notes = taught(sets[tinted], Convention(IMAGENET, "rgb")), []
+    network, notes = taught(sets[tinted], Preprocessing(IMAGENET, "rgb")), []
     for photos in (None, replace(sets[tinted], train=(), val=())):
         with pytest.raises(InputError, match="State it with --scale"):
             opened(network, photos)
     assert found(opened(network, None, scale="caffe")[1], "channels") == ("bgr",)
-    _, card = opened(fed(network, Convention(IMAGENET, "rgb")), None, notes=notes)
+    _, card = opened(fed(network, Preprocessing(IMAGENET, "rgb")), None, notes=notes)
     assert found(card, "scale") == ("0-255",)
     assert "(found in the graph" in notes[-1]
 
 
 def test_photos_overrule_the_graph_of_a_model_that_was_scaled_twice(sets, opened):
     twice = replace(UNIT, name="", deviation=(255 * 255,))
-    network = fed(taught(sets[tinted], Convention(twice, "rgb")), Convention(UNIT, "rgb"))
+    network = fed(taught(sets[tinted], Preprocessing(twice, "rgb")), Preprocessing(UNIT, "rgb"))
     assert scale_inside(network) == RAW
     for stated in {}, {"scale": "0-1"}:
         assert found(opened(network, sets[tinted], **stated)[1], "scale") == ("0-1",)
@@ -298,22 +301,22 @@ def test_scaling_is_recognised_behind_a_resize():
 def test_values_can_be_too_faint_or_too_loud_for_the_first_layer(sets):
     net = Builder()
     capped = net.finish(net.conv(INPUT, 8, 3, activation="relu6"))
-    assert [misfit(capped, Convention(scale, "rgb")) for scale in (SIGNED, CAFFE)] == [False, True]
-    for_raw = taught(sets[tinted], Convention(RAW, "rgb"))
-    assert [misfit(for_raw, Convention(scale, "rgb")) for scale in (RAW, UNIT)] == [False, True]
+    assert [misfit(capped, Preprocessing(scale, "rgb")) for scale in (SIGNED, CAFFE)] == [False, True]
+    for_raw = taught(sets[tinted], Preprocessing(RAW, "rgb"))
+    assert [misfit(for_raw, Preprocessing(scale, "rgb")) for scale in (RAW, UNIT)] == [False, True]
 
 
 @pytest.mark.parametrize("order", [(1, 0, 2, 3), (3, 0, 1, 2), (2, 3, 0, 1)])
 @pytest.mark.parametrize("classes", [LABELS, LABELS[:3]])
 def test_labels_in_another_order_are_found_with_the_convention(sets, opened, order, classes):
-    network = taught(sets[tinted], Convention(IMAGENET, "rgb"))
+    network = taught(sets[tinted], Preprocessing(IMAGENET, "rgb"))
     with pytest.raises(InputError, match=f"--scale imagenet .* in this order: {', '.join(LABELS)}"):
         opened(network, only(sets[tinted], *classes), tuple(LABELS[index] for index in order))
 
 
 def test_a_model_that_does_not_work_is_refused(sets, opened):
     photos = sets[tinted]
-    network = taught(photos, Convention(UNIT, "rgb"))
+    network = taught(photos, Preprocessing(UNIT, "rgb"))
     stuck = network.replacing({network.output.name: replace(network.output, bias=np.float32([0, 0, 1e6, 0]))})
     with pytest.raises(InputError, match="answers mildew for every one of 64"):
         opened(stuck, photos)
@@ -325,7 +328,7 @@ def test_a_model_that_does_not_work_is_refused(sets, opened):
 @pytest.mark.parametrize("label", LABELS)
 @pytest.mark.parametrize("name", SCALES)
 def test_photos_of_one_class_give_the_right_scale_or_a_question(sets, opened, name, label):
-    photos, convention = only(sets[tinted], label), Convention(SCALES[name], SCALES[name].channels)
+    photos, convention = only(sets[tinted], label), Preprocessing(SCALES[name], SCALES[name].channels)
     network = taught(sets[tinted], convention)
     try:
         assert found(opened(network, photos)[1], "scale", "channels") == (name, convention.channels)

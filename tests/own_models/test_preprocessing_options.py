@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from edgeleaf.exporting.own_model.conventions import COMMON_FITS, SCALES, Convention, Fit
-from edgeleaf.exporting.own_model.naming import model_name
-from edgeleaf.exporting.stated import Stated
+from edgeleaf.models.own.naming import model_name
 from edgeleaf.photos import read_labels
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
+from edgeleaf_export.frontends.preprocessing.scales import COMMON_FITS, SCALES, Fit, Preprocessing
 from edgeleaf_runtime import InputError
 
 
@@ -23,7 +23,7 @@ from edgeleaf_runtime import InputError
     ],
 )
 def test_a_scale_is_known_by_its_usual_spellings(name, spellings):
-    assert {Stated.parse(scale=each).scale for each in (name, *spellings)} == {SCALES[name]}
+    assert {PreprocessingOverrides.parse(scale=each).scale for each in (name, *spellings)} == {SCALES[name]}
 
 
 @pytest.mark.parametrize(
@@ -39,22 +39,32 @@ def test_a_scale_is_known_by_its_usual_spellings(name, spellings):
     ],
 )
 def test_a_mean_and_deviation_may_be_in_either_unit(options, name):
-    own, named = (Convention(scale, "bgr") for scale in (Stated.parse(**options).scale, SCALES[name]))
+    own, named = (
+        Preprocessing(scale, "bgr") for scale in (PreprocessingOverrides.parse(**options).scale, SCALES[name])
+    )
     np.testing.assert_allclose(own.arithmetic(), named.arithmetic(), rtol=1e-6)
 
 
 def test_resizing_options():
-    stated = Stated.parse(channels="BGR", filter="OpenCV", fit="centre-crop 224/256", size="160X224")
-    assert stated == Stated((160, 224), None, "bgr", "linear", Fit("crop", 0.875))
-    assert Stated.parse(size=96).size == Stated.parse(size=(96, 96)).size == (96, 96)
+    stated = PreprocessingOverrides.parse(
+        channels="BGR", filter="OpenCV", fit="centre-crop 224/256", size="160X224"
+    )
+    assert stated == PreprocessingOverrides((160, 224), None, "bgr", "linear", Fit("crop", 0.875))
+    assert (
+        PreprocessingOverrides.parse(size=96).size
+        == PreprocessingOverrides.parse(size=(96, 96)).size
+        == (96, 96)
+    )
 
 
 @pytest.mark.parametrize("fit", COMMON_FITS)
-@pytest.mark.parametrize("scale", [*SCALES.values(), Stated.parse(mean=0.25, std="0.5,0.25,1").scale])
+@pytest.mark.parametrize(
+    "scale", [*SCALES.values(), PreprocessingOverrides.parse(mean=0.25, std="0.5,0.25,1").scale]
+)
 def test_what_is_printed_can_be_typed(scale, fit):
-    words = Convention(scale, "bgr", "nearest", fit).options().split()
+    words = Preprocessing(scale, "bgr", "nearest", fit).options().split()
     typed = {option[2:]: value for option, value in zip(words[::2], words[1::2], strict=True)}
-    assert Stated.parse(**typed) == Stated(None, scale, "bgr", "nearest", fit)
+    assert PreprocessingOverrides.parse(**typed) == PreprocessingOverrides(None, scale, "bgr", "nearest", fit)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +88,7 @@ def test_what_is_printed_can_be_typed(scale, fit):
 )
 def test_mistakes_are_named(options, cause):
     with pytest.raises(InputError, match=cause):
-        Stated.parse(**options)
+        PreprocessingOverrides.parse(**options)
 
 
 def test_a_model_is_named_after_its_file_or_folder(tmp_path, monkeypatch):

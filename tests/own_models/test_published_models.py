@@ -11,10 +11,10 @@ import tf_keras
 from keras_families import classifier, photos_of, plain
 from model_cases import LUMA, SIZE
 
-from edgeleaf.exporting.own_model.opening import AFTER_SOFTMAX, open_own
-from edgeleaf.exporting.stated import Stated
+from edgeleaf.models.own.opening import AFTER_SOFTMAX, open_own
 from edgeleaf_export.execution.runners import logits
 from edgeleaf_export.frontends.files import load_network
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
 from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import InputError
 
@@ -69,7 +69,13 @@ def test_an_average_of_softmaxes_gets_a_note(tmp_path):
     net, scores = make_onnx.small(gain=0.01)
     both = net("Add", net("Softmax", scores), net("Softmax", net("Mul", scores, 2.0)))
     for output, noted in (net("Mul", both, 0.5), True), (net("Softmax", scores), False):
-        open_own(saved(net.model(output), tmp_path), None, None, Stated.parse(scale="0-1"), notes := [])
+        open_own(
+            saved(net.model(output), tmp_path),
+            None,
+            None,
+            PreprocessingOverrides.parse(scale="0-1"),
+            notes := [],
+        )
         assert (AFTER_SOFTMAX in notes) == noted
 
 
@@ -146,7 +152,9 @@ def test_teachable_machine_s_file_is_known_under_any_name(tmp_path):
     top = [L.Dense(8, "relu", input_shape=(4,)), L.Dense(3, "softmax")]
     for layers, fit in ([features, tf_keras.Sequential(top)], "crop"), ([features, *top], "squash"):
         tf_keras.Sequential(layers).save(tmp_path / "leaves.h5")
-        graph, _ = open_own(tmp_path / "leaves.h5", None, None, Stated.parse(scale="-1..1"), [])
+        graph, _ = open_own(
+            tmp_path / "leaves.h5", None, None, PreprocessingOverrides.parse(scale="-1..1"), []
+        )
         assert graph.input.fit == fit
 
 

@@ -14,13 +14,13 @@ from typer.testing import CliRunner
 
 import edgeleaf
 from edgeleaf.cli.main import app
-from edgeleaf.evaluating.subjects import model_subject
-from edgeleaf.exporting import source
-from edgeleaf.exporting.source import open_source
-from edgeleaf.exporting.stated import Stated
+from edgeleaf.evaluation.subjects import model_subject
+from edgeleaf.models import source
+from edgeleaf.models.source import open_source
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import open_photos
 from edgeleaf_export.execution.runners import logits
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
 from edgeleaf_export.validation import validator as evidence
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
@@ -91,10 +91,12 @@ def write_open_onnx(path, channels, op="Identity"):
 def test_a_grey_model_is_scaled_after_its_colours_are_mixed(tmp_path):
     file = write_open_onnx(tmp_path / "grey.onnx", 1)
     with pytest.raises(InputError, match="--size"):
-        open_source(str(file), None, None, Stated(), [])
+        open_source(str(file), None, None, PreprocessingOverrides(), [])
     with pytest.raises(InputError, match="--scale"):
-        open_source(str(file), None, None, Stated.parse(size=8), [])
-    graph = open_source(str(file), None, None, Stated.parse(size=8, mean=0.5, std=0.25), []).teacher.graph
+        open_source(str(file), None, None, PreprocessingOverrides.parse(size=8), [])
+    graph = open_source(
+        str(file), None, None, PreprocessingOverrides.parse(size=8, mean=0.5, std=0.25), []
+    ).teacher.graph
     assert logits(graph, np.full((1, 8, 8, 3), 255, np.uint8))[0] == pytest.approx([2, 0, 0], abs=1e-3)
 
 
@@ -142,7 +144,7 @@ def test_photos_of_one_class_do_not_prune_the_others_away(file, tmp_path):
 def test_a_model_that_carries_its_preprocessing_takes_no_other(model, tmp_path):
     Trained(model, Card("ours", "Tiny", LABELS, Resize(SIDE, SIDE), "", {})).save(tmp_path / "ours.keras")
     with pytest.raises(InputError, match=r"its own preprocessing\. Leave out --scale"):
-        open_source(str(tmp_path / "ours.keras"), None, None, Stated.parse(scale="0-1"), [])
+        open_source(str(tmp_path / "ours.keras"), None, None, PreprocessingOverrides.parse(scale="0-1"), [])
     with pytest.raises(InputError, match="Leave out --mean, --std, --size"):
         edgeleaf.export("mdcn", mean=0.5, std=0.5, size=96, out=tmp_path / "package")
 
@@ -197,13 +199,15 @@ def test_every_source_must_work_on_the_photos(
     trained.save(tmp_path / "ours.keras")
     for path in file, tmp_path / "ours.keras":
         with pytest.raises(InputError, match=message):
-            open_source(str(path), photos, None, Stated(), [])
-    assert model_subject(str(tmp_path / "ours.keras"), photos, None, Stated()).labels == LABELS
+            open_source(str(path), photos, None, PreprocessingOverrides(), [])
+    assert (
+        model_subject(str(tmp_path / "ours.keras"), photos, None, PreprocessingOverrides()).labels == LABELS
+    )
 
 
 @pytest.fixture
 def built_in(trained, monkeypatch):
-    """A tiny model stands in for the built-in one, and for a new head. Gives the photos that trained heads."""
+    """A tiny model stands in for the built-in one, and for a new head. Gives the photos trained on."""
     lessons = []
     monkeypatch.setattr(source.builtin, "builtin_card", lambda: trained.card)
     monkeypatch.setattr(source.builtin, "builtin_model", lambda: trained)
@@ -213,15 +217,15 @@ def built_in(trained, monkeypatch):
 
 def test_the_built_in_model_is_kept_only_for_photos_that_it_knows(built_in, tiny_photos):
     photos = open_photos(tiny_photos)
-    open_source("mdcn", photos, None, Stated(), [])
+    open_source("mdcn", photos, None, PreprocessingOverrides(), [])
     with pytest.raises(InputError, match="in this order: rust, healthy, blight"):
-        open_source("mdcn", renamed(photos, swapped), None, Stated(), [])
+        open_source("mdcn", renamed(photos, swapped), None, PreprocessingOverrides(), [])
     one_class = replace(renamed(photos, lambda *_: "rust"), classes=("rust",))
     with pytest.raises(InputError, match="too many of their photos wrong, and a new head needs at least two"):
-        open_source("mdcn", one_class, None, Stated(), [])
-    assert model_subject("mdcn", one_class, None, Stated()).labels == LABELS
+        open_source("mdcn", one_class, None, PreprocessingOverrides(), [])
+    assert model_subject("mdcn", one_class, None, PreprocessingOverrides()).labels == LABELS
     assert not built_in
-    open_source("mdcn", poor := renamed(photos, partly(0.5)), None, Stated(), [])
+    open_source("mdcn", poor := renamed(photos, partly(0.5)), None, PreprocessingOverrides(), [])
     assert built_in == [poor]
 
 
@@ -230,7 +234,7 @@ def test_another_crop_with_the_mango_classes_names_gets_its_own_head(tmp_path):
     for name, colour in zip(classes, LABELS, strict=True):
         for split in write_photos(tmp_path, [colour], (4, 2, 1)).iterdir():
             (split / colour).rename(split / name)
-    opened = open_source("mdcn", open_photos(tmp_path), None, Stated(), [])
+    opened = open_source("mdcn", open_photos(tmp_path), None, PreprocessingOverrides(), [])
     assert opened.card.labels == classes
     unseen = np.stack([prepare(leaf(colour, 77), opened.teacher.graph.input) for colour in LABELS])
     assert logits(opened.teacher.graph, unseen).argmax(1).tolist() == [0, 1, 2]

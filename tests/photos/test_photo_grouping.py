@@ -10,10 +10,10 @@ from photo_samples import contents, jpeg, photos_in, scene, sizes, write_folder
 from PIL import ExifTags, Image, ImageEnhance, ImageOps
 
 from edgeleaf.photos import Photo, find_photos, open_photos
-from edgeleaf.photos.bursts import capture_time
+from edgeleaf.photos.copies.bursts import capture_time
 from edgeleaf.photos.copies.nearest import CELL, nearest, unit_bytes
+from edgeleaf.photos.copies.survey import survey
 from edgeleaf.photos.splitting import deal, group
-from edgeleaf.photos.survey import survey
 
 NOON = datetime(2021, 11, 7, 12, 0, 5, tzinfo=UTC)
 CHANGES = {

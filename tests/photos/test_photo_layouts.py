@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from photo_samples import write_folder, write_zip
 
 from edgeleaf.photos import read_labels
-from edgeleaf.photos.layout import read_layout
-from edgeleaf.photos.listing import list_set
+from edgeleaf.photos.layouts.layout import read_layout
+from edgeleaf.photos.layouts.listing import list_set
 from edgeleaf.training.crops import find_crops
 from edgeleaf_runtime import InputError
 

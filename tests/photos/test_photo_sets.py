@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 from photo_samples import contents, jpeg, photos_in, scene, sizes, write_folder, write_zip
 
-from edgeleaf.photos import examine, find_photos, listing, open_photos, photo, photoset, stream
+from edgeleaf.photos import find_photos, open_photos, photo, photoset, stream
+from edgeleaf.photos.copies import examine
+from edgeleaf.photos.layouts import listing
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.photo import prepare

@@ -64,7 +64,7 @@ def test_a_forked_child_predicts_and_exits(tiny_package, engine):
     [
         "import edgeleaf_runtime; edgeleaf_runtime.Classifier(sys.argv[1], 'litert')",
         "import edgeleaf_export.targets.litert",
-        "import edgeleaf.benching.gpu.litert, ai_edge_litert.interpreter",
+        "import edgeleaf.bench.gpu.litert, ai_edge_litert.interpreter",
     ],
 )
 def test_telemetry_is_off_before_any_engine_is_imported(tiny_package, tmp_path, program):

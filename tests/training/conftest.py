@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from edgeleaf.models import applications, catalogue
+from edgeleaf.models import catalogue
+from edgeleaf.models.backbones import applications
+from edgeleaf.models.backbones.pretrained import download
 from edgeleaf.models.names import ENTRIES
-from edgeleaf.models.pretrained import download
 from edgeleaf.photos import open_photos
 from edgeleaf_runtime.manifest import Resize
 from tiny import SIDE

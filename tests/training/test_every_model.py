@@ -10,13 +10,14 @@ import pytest
 from keras import layers
 
 import edgeleaf
-from edgeleaf import dadensenet
-from edgeleaf.dadensenet.network import deep_features, vgg_maps
-from edgeleaf.exporting.source import graph_of
-from edgeleaf.models import applications, catalogue
+from edgeleaf.models import catalogue
+from edgeleaf.models.backbones import applications
+from edgeleaf.models.backbones.pretrained import Pretrained, download
 from edgeleaf.models.names import ENTRIES, HANDMADE
 from edgeleaf.models.network import build_network
-from edgeleaf.models.pretrained import Pretrained, download
+from edgeleaf.models.papers import dadensenet
+from edgeleaf.models.papers.dadensenet.network import deep_features, vgg_maps
+from edgeleaf.models.source import graph_of
 from edgeleaf.models.trained import Trained
 from edgeleaf.models.variant import Variant
 from edgeleaf.photos import open_photos, stream

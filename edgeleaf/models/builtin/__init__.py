@@ -8,7 +8,7 @@ import numpy as np
 from edgeleaf.models.catalogue import MODELS, with_head
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card, Trained
-from edgeleaf.photos.marks import MARKS
+from edgeleaf.photos.fingerprints import MARKS
 from edgeleaf_export import StoredModel
 
 FOLDER = Path(__file__).parent

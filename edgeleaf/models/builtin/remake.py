@@ -9,15 +9,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeleaf.exporting.inputs import compiler_inputs
-from edgeleaf.exporting.source import open_source
-from edgeleaf.exporting.stated import Stated
 from edgeleaf.models import builtin
+from edgeleaf.models.export_inputs import compiler_inputs
 from edgeleaf.models.names import BUILT_IN
+from edgeleaf.models.source import open_source
 from edgeleaf.photos import PhotoSet, open_photos
-from edgeleaf.photos.marks import MARKS, SAMPLE, spread
+from edgeleaf.photos.fingerprints import MARKS, SAMPLE, spread
 from edgeleaf.training.head import train_head
 from edgeleaf_export import GraphTeacher, Options, export_model
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
 
 CREDIT = "MangoLeafBD (Ahmed et al. 2023, doi:10.17632/hxsnvwty3r.1)"
 LICENCE = (
@@ -44,7 +44,7 @@ if __name__ == "__main__":
     if whole:
         remake_head(mango)
     source, data = compiler_inputs(
-        open_source(BUILT_IN, None, None, Stated(), []), BUILT_IN, "", mango, None, []
+        open_source(BUILT_IN, None, None, PreprocessingOverrides(), []), BUILT_IN, "", mango, None, []
     )
     if whole:
         exported = export_model(source, data, Options(prune="auto"))

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from edgeleaf.photos.copies.examine import _look
+from edgeleaf.photos.copies.groups import Groups, Link
 from edgeleaf.photos.copies.nearest import nearest, unit_bytes
 from edgeleaf.photos.copies.outline import overlays_by_outline
 from edgeleaf.photos.copies.overlay import MIN_OVERLAP, Plane
@@ -14,8 +16,6 @@ from edgeleaf.photos.copies.padding import content_mask
 from edgeleaf.photos.copies.search import find_copies
 from edgeleaf.photos.copies.sketch import Sketch
 from edgeleaf.photos.copies.spots import overlay_by_spots
-from edgeleaf.photos.examine import _look
-from edgeleaf.photos.groups import Groups, Link
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.streaming import in_batches, stream
 from edgeleaf_runtime.manifest import Resize

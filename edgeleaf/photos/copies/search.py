@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from edgeleaf.photos.copies.groups import Groups, Link
 from edgeleaf.photos.copies.outline import overlays_by_outline
 from edgeleaf.photos.copies.overlay import Plane, agreement
 from edgeleaf.photos.copies.sketch import Sketch
 from edgeleaf.photos.copies.spots import overlay_by_spots, sharing_spots
-from edgeleaf.photos.groups import Groups, Link
 from edgeleaf.photos.streaming import in_batches
 
 SPOT_CANDIDATES = 4

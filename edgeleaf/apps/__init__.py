@@ -1,0 +1,1 @@
+"""The apps that carry a package."""

@@ -1,0 +1,1 @@
+"""Measuring on a phone, through adb and the app."""

@@ -1,0 +1,57 @@
+"""The routes to a GPU, and the worker that measures one: python -m edgeleaf.bench.gpu.routes JOB.json"""
+
+from functools import partial
+from pathlib import Path
+
+from edgeleaf.bench.gpu import litert, onnxruntime, openvino
+from edgeleaf.bench.gpu.route import Route
+from edgeleaf_runtime.engines import ENGINES
+from edgeleaf_runtime.errors import EdgeleafError, last_line
+from edgeleaf_runtime.measuring.candidate import Candidate, Loaded, precision_of
+from edgeleaf_runtime.measuring.job import Job
+from edgeleaf_runtime.measuring.measurements import Role
+from edgeleaf_runtime.measuring.worker import serve
+from edgeleaf_runtime.package import Package
+
+FLOAT16 = "float16.onnx"  # in the job's folder, where the worker runs
+
+ROUTES = {
+    "litert-gpu": Route("litert", litert.open_model, batches=(1,)),
+    "onnxruntime-cuda": Route(
+        "onnxruntime", partial(onnxruntime.open_model, onnxruntime.CUDA), converts_to_float16=False
+    ),
+    "onnxruntime-tensorrt": Route("onnxruntime", partial(onnxruntime.open_model, onnxruntime.TENSORRT)),
+    "openvino-gpu": Route("openvino", openvino.open_model),
+}
+
+
+def candidates(package: Package, job: Job) -> list[Candidate]:
+    (name,) = job.engines
+    route = ROUTES[name]
+    roles: tuple[Role, ...] = ("reference", "float16", "package")
+    batches = tuple((job.protocol.threads, batch) for batch in route.batches)
+    return [
+        Candidate(name, role, package.manifest, partial(_load, package, route, role), batches)
+        for role in roles
+        if all(map(package.has, ENGINES[route.engine].needs(role != "package")))
+    ]
+
+
+def _load(package: Package, route: Route, role: Role, _threads: int, batch: int) -> Loaded:
+    try:
+        if role == "float16" and not route.converts_to_float16:
+            files = [Path(FLOAT16).read_bytes()]
+        else:
+            files = [package.read(name) for name in ENGINES[route.engine].needs(role != "package")]
+        opened = route.open(files, precision_of(role, package.manifest), batch)
+    except EdgeleafError:
+        raise
+    except Exception as error:  # the engines share no error class
+        raise EdgeleafError(f"It did not load: {last_line(error)}.") from error
+    if not opened.on_gpu:
+        raise EdgeleafError(f"Not timed, since it did not run as asked on the GPU: {opened.placement}.")
+    return Loaded(opened.run, lambda: opened.placement)
+
+
+if __name__ == "__main__":
+    serve(__spec__.name, candidates)

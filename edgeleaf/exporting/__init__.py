@@ -1,1 +1,0 @@
-"""Around the compiler: what goes into an export, and what comes out."""

@@ -1,1 +1,0 @@
-"""A model that its user trained elsewhere: its labels, how it wants its photos, and whether it works."""

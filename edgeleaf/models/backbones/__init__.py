@@ -1,0 +1,1 @@
+"""Pretrained networks, from a photo to pooled features."""

@@ -1,0 +1,53 @@
+"""A model and its photos, as the compiler takes them."""
+
+from dataclasses import replace
+
+from edgeleaf.models.source import Opened
+from edgeleaf.photos import PhotoSet
+from edgeleaf.photos.fingerprints import MARKS, MARKS_FILE, SAMPLE, Learnt, photo_marks, spread
+from edgeleaf.photos.samples import samples_of
+from edgeleaf.photos.unseen import field_photos, not_learnt
+from edgeleaf.publishing.digests import SOURCE
+from edgeleaf_export import Source
+from edgeleaf_export.data.data_set import DataSet
+from edgeleaf_export.data.views import Sample
+from edgeleaf_runtime.errors import InputError
+
+
+def compiler_inputs(
+    opened: Opened, name: str, digest: str, photos: PhotoSet | None, field: PhotoSet | None, notes: list[str]
+) -> tuple[Source, DataSet]:
+    """No photo that the model learnt from is scored. `digest` tells it from another model of its name."""
+    card, marks = opened.card, photo_marks(photos)
+    learnt = Learnt.of([card.provenance], marks)
+    others: list[Sample] = []
+    if field:
+        samples_of((), field.classes, card.labels)  # refuses other classes before copies are sought
+        new, left_out = field_photos(field, photos, card.provenance)
+        others, notes = samples_of(new, field.classes, card.labels), notes + left_out
+    data = _held_out(photos, card.labels, learnt, notes) if photos else DataSet.synthetic()
+    provenance = {
+        "source": {key: value for key, value in card.provenance.items() if key != MARKS},
+        SOURCE: digest,
+        MARKS: sorted({*spread(card.provenance.get(MARKS, ()), SAMPLE), *spread(marks, SAMPLE)}),
+    }
+    listed = {MARKS_FILE: "\n".join(sorted(learnt.marks)).encode()} if learnt.marks else {}
+    source = Source(opened.teacher, name, card.architecture, card.licence, provenance, listed, tuple(notes))
+    return source, replace(data, field=others)
+
+
+def _held_out(photos: PhotoSet, labels: tuple[str, ...], learnt: Learnt, notes: list[str]) -> DataSet:
+    val, val_notes = not_learnt(photos, photos.val, "val", learnt)
+    test, test_notes = not_learnt(photos, photos.test, "test", learnt)
+    notes += val_notes + test_notes
+    data = DataSet(*(samples_of(each, photos.classes, labels) for each in (photos.train, val, test)))
+    if photos.val and not val:
+        raise InputError(
+            f"No validation photo is left to judge the model on: it learnt from all {len(photos.val):,}. "
+            "Give --data a set that also has photos that are new to it, such as its whole original set."
+        )
+    if not (data.train and data.val):
+        raise InputError(
+            "An export needs training and validation photos. Add a train/ folder, or more photos."
+        )
+    return data

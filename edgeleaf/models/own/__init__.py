@@ -1,0 +1,1 @@
+"""A model that its user trained elsewhere."""

@@ -1,0 +1,127 @@
+"""Open the model that a command names."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from edgeleaf.models import builtin
+from edgeleaf.models.argument import has_card
+from edgeleaf.models.catalogue import MODELS, backbone_named, with_head
+from edgeleaf.models.names import BUILT_IN
+from edgeleaf.models.own.opening import open_own
+from edgeleaf.models.trained import Card, Trained
+from edgeleaf.photos import PhotoSet, match_labels
+from edgeleaf.photos.fingerprints import MARKS, photo_marks
+from edgeleaf.training.head import train_head
+from edgeleaf_export import Graph, GraphTeacher, Source, Teacher
+from edgeleaf_export.data.synthetic_leaves import draw_leaves
+from edgeleaf_export.frontends.keras import import_keras
+from edgeleaf_export.frontends.preprocessing.checks import check_reference, suits
+from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
+from edgeleaf_export.wording import some
+from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.photo import prepare
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Opened:
+    teacher: Teacher
+    card: Card
+
+
+def open_source(
+    model: str,
+    photos: PhotoSet | None,
+    labels: tuple[str, ...] | None,
+    stated: PreprocessingOverrides,
+    notes: list[str],
+    checked: bool = True,
+) -> Opened:
+    """`checked` refuses a model that is too poor on the photos to export. Scoring one needs no such check."""
+    if model not in MODELS and not has_card(Path(model)):
+        source = Opened(*open_own(Path(model), photos, labels, stated, notes))
+    else:
+        stated.refuse_for(model)
+        if model in MODELS:
+            source = _named(model, photos, labels, notes, checked)
+        else:
+            source = _imported(_relabelled(Trained.load(Path(model)), labels))
+    if checked and photos:
+        check_reference(source.teacher, photos)
+    if model not in MODELS and photos and source.card.provenance.get(MARKS) != photo_marks(photos):
+        notes.append(
+            "If the model was trained on these validation or test photos, its accuracy here is too high."
+        )
+    return source
+
+
+def _named(
+    model: str, photos: PhotoSet | None, labels: tuple[str, ...] | None, notes: list[str], checked: bool
+) -> Opened:
+    why = "are new to the model"
+    if model == BUILT_IN:
+        why, known = "are not the built-in mango classes", labels or builtin.builtin_card().labels
+        if photos is None or match_labels(photos.classes, known) is not None:
+            source = _imported(_relabelled(builtin.builtin_model(), labels))
+            if photos is None or not photos.train or suits(source.teacher, photos):
+                return source
+            if not checked and (
+                labels or len(photos.classes) < 2 or not photos.val
+            ):  # no head can be trained
+                return source
+            why = "are named as the built-in mango model's, but it gets too many of their photos wrong"
+    if photos is None:
+        raise InputError(f"{model} has no trained head. Add --data PHOTOS, and one is trained first.")
+    these = f"The classes ({some(photos.classes)}) {why}"
+    if labels:
+        raise InputError(
+            f"{these}. A new head takes its labels from the class folders' names. Leave out --labels."
+        )
+    if len(photos.classes) < 2:
+        raise InputError(f"{these}, and a new head needs at least two. Add photos of another class.")
+    log.info("%s, so a head is trained for them first", these)
+    notes.append(f"The classes {why}, so a head was trained on the {len(photos.train):,} training photos.")
+    return _imported(train_head(model, photos))
+
+
+def _imported(trained: Trained) -> Opened:
+    log.info("Importing %s", trained.card.architecture)
+    return Opened(
+        GraphTeacher(graph_of(trained.model, trained.card.input), trained.card.labels), trained.card
+    )
+
+
+def _relabelled(trained: Trained, labels: tuple[str, ...] | None) -> Trained:
+    old = trained.card.labels
+    if labels is None:
+        return trained
+    if len(labels) != len(old):
+        raise InputError(
+            f"--labels lists {len(labels)} names, and the model has {len(old)} classes: {some(old)}."
+        )
+    if moved := [name for index, name in enumerate(labels) if name in old and old[index] != name]:
+        raise InputError(
+            f"--labels moves {moved[0]} to another class. Keep the model's order: {', '.join(old)}."
+        )
+    return replace(trained, card=replace(trained.card, labels=labels))
+
+
+def graph_of(model: object, size: Resize) -> Graph:
+    samples = np.stack([prepare(leaf, size) for leaf in draw_leaves(2, seed=2)])
+    return replace(import_keras(model, samples), input=size)
+
+
+def open_student(name: str, labels: tuple[str, ...]) -> Source:
+    """A pretrained backbone, with a classifier for the search to fit."""
+    entry = backbone_named(name)
+    backbone = entry.build()
+    kernel = np.random.default_rng(0).normal(0, 0.05, (backbone.output.shape[1], len(labels)))
+    graph = graph_of(with_head(backbone, kernel, np.zeros(len(labels))), Resize(*backbone.input.shape[1:3]))
+    return Source(
+        GraphTeacher(graph, labels), name, entry.architecture, f"{entry.licence} ({entry.repository})"
+    )

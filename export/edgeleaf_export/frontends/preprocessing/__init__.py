@@ -1,0 +1,1 @@
+"""Finding how a user's model wants its photos, and whether it works on them."""
