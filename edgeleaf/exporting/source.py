@@ -16,7 +16,7 @@ from edgeleaf.models.catalogue import MODELS, backbone_named, with_head
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet, match_labels
-from edgeleaf.photos.marks import MARKS, photo_marks
+from edgeleaf.photos.marks import MARKS
 from edgeleaf.photos.wording import some
 from edgeleaf.training.head import train_head
 from edgeleaf_export.drawn_leaves import draw_leaves
@@ -55,7 +55,7 @@ def open_source(
             source = _imported(_relabelled(Trained.load(Path(model)), labels))
     if checked and photos:
         check_reference(source.graph, photos, source.card.labels)
-    if model not in MODELS and photos and source.card.provenance.get(MARKS) != photo_marks(photos):
+    if photos and model not in MODELS and MARKS not in source.card.provenance:
         notes.append(
             "If the model was trained on these validation or test photos, its accuracy here is too high."
         )

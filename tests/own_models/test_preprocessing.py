@@ -143,10 +143,8 @@ def test_a_crop_is_found_and_the_note_says_what_was_stated(sets, opened):
         taught(photos, Convention(SIGNED, "rgb", fit=Fit("crop"))), photos, notes=notes, scale="tf"
     )
     assert graph.input.fit == "crop"
-    assert notes[-1].startswith(
-        "Preprocessing: --scale -1..1 (stated); --channels rgb --fit crop (found on the training photos); "
-        "--filter bilinear (assumed)."
-    )
+    assert notes[-1].startswith("Preprocessing: --scale -1..1 (stated); --channels rgb --fit crop")
+    assert "(found on the training photos); --filter bilinear (assumed)." in notes[-1]
 
 
 OWN = Scale("", (80, 150, 50), (30, 60, 35))

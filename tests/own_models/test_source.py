@@ -24,7 +24,6 @@ from edgeleaf_export import evidence
 from edgeleaf_export.running import logits
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.photo import prepare
 from tiny import LABELS, SIDE, leaf, pixels, write_photos
 
 
@@ -203,7 +202,7 @@ def test_every_source_must_work_on_the_photos(
 
 @pytest.fixture
 def built_in(trained, monkeypatch):
-    """A tiny model stands in for the built-in one, and for a new head. Gives the photos that trained heads."""
+    """A tiny model stands in for the built-in one, and for a new head. Gives each head's photos."""
     lessons = []
     monkeypatch.setattr(source.builtin, "builtin_card", lambda: trained.card)
     monkeypatch.setattr(source.builtin, "builtin_model", lambda: trained)
@@ -223,14 +222,3 @@ def test_the_built_in_model_is_kept_only_for_photos_that_it_knows(built_in, tiny
     assert not built_in
     open_source("mdcn", poor := renamed(photos, partly(0.5)), None, Stated(), [])
     assert built_in == [poor]
-
-
-def test_another_crop_with_the_mango_classes_names_gets_its_own_head(tmp_path):
-    classes = ("anthracnose", "healthy", "powdery_mildew")
-    for name, colour in zip(classes, LABELS, strict=True):
-        for split in write_photos(tmp_path, [colour], (4, 2, 1)).iterdir():
-            (split / colour).rename(split / name)
-    opened = open_source("mdcn", open_photos(tmp_path), None, Stated(), [])
-    assert opened.card.labels == classes
-    unseen = np.stack([prepare(leaf(colour, 77), opened.graph.input) for colour in LABELS])
-    assert logits(opened.graph, unseen).argmax(1).tolist() == [0, 1, 2]

@@ -8,16 +8,19 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from edgeleaf.exporting.own_model.conventions import CHANNELS, Convention, Scale
-from edgeleaf.exporting.own_model.racing import BEATEN_EARLY, standard_errors
+from edgeleaf.exporting.own_model.racing import standard_errors
 from edgeleaf.exporting.own_model.trial import Trial
 from edgeleaf_export.graph import Array
 from edgeleaf_export.importers.onnx import LUMA
 
 FEWEST = 24  # photos
-# The share of the photos that a fit must gain on a usual scale: their own statistics see no label, and a
-# search sees some. Chosen on two small CNNs, each rewritten for ten normalisations.
-STATISTICS_GAIN, SEARCH_GAIN = 0.03, 0.05
+# A fit must get this share more of the photos right than a usual scale, and lead by so many standard errors.
+# Chosen on two small CNNs, each rewritten for ten normalisations.
+GAIN, ERRORS = 0.03, 2.0
+GOOD, POOR = 0.95, 0.8  # accuracies: one needs no search, and the other may be a false start for it
 SEARCH_PHOTOS, SEARCH_STEPS = 64, 48
+# Brightness and two hues, which act more independently than the channels. A model minds its hues most.
+DIRECTIONS = np.array([[1, 1, 1], [0.4, -0.4, 0], [0.25, 0.25, -0.5]])
 TEMPERATURES = 2.0 ** np.arange(-4, 4, 0.125)  # of logits whose deviation is 1
 FLOOR = 0.01  # added to a probability, so that a mislabelled photo cannot steer the search
 MEAN_STEP, DEVIATION_STEP, REACH = 25.0, 0.35, 5  # in pixel values, in logarithms, and in such steps
@@ -26,39 +29,47 @@ MEAN_STEP, DEVIATION_STEP, REACH = 25.0, 0.35, 5  # in pixel values, in logarith
 def fitted(trial: Trial, usual: Convention, grey: bool, channels: str | None) -> Convention:
     """`usual`, unless other numbers clearly beat it. `channels` is their order, if that is known."""
     everything = len(trial.photos)
-    if everything < FEWEST or _right(trial, usual, FEWEST * 4).mean() > 1 - STATISTICS_GAIN:
+    if everything < FEWEST or _right(trial, usual, FEWEST * 4).mean() > 1 - GAIN:
         return usual
-    orders = [usual.channels] if grey or channels else CHANNELS
-    own = max(
-        _statistics(trial, usual, grey, orders), key=lambda each: _scores(trial, each, FEWEST * 2).mean()
-    )
-    best = own if _beats(trial, own, usual, 0, STATISTICS_GAIN) else usual
-    if _right(trial, best, everything).mean() > 1 - SEARCH_GAIN:
+    candidates = _statistics(trial, usual, grey, [usual.channels] if grey or channels else CHANNELS)
+    own = max(candidates, key=lambda each: _scores(trial, each, FEWEST * 2).mean())
+    best = own if _beats(trial, own, usual, 0, GAIN) else usual
+    if (right := _right(trial, best, everything).mean()) > GOOD:
         return best
     # Searched on the first photos and judged on the rest, since six numbers can flatter a few photos.
     count = min(SEARCH_PHOTOS, everything // 2)
-    found = _search(trial, max(usual, own, key=lambda each: _scores(trial, each, count).mean()), grey, count)
-    return found if _beats(trial, found, best, count, SEARCH_GAIN * (best == usual)) else best
+    starts = dict.fromkeys([best] if right > POOR else [best, candidates[0]])
+    ends = [_search(trial, start, grey, count) for start in starts]
+    found = max(ends, key=lambda each: _scores(trial, each, count).mean())
+    return found if _beats(trial, found, best, count, GAIN * (best == usual)) else best
 
 
 def _statistics(trial: Trial, usual: Convention, grey: bool, orders: Sequence[str]) -> list[Convention]:
     """The photos' own mean, with their own deviation or with none."""
-    colours = trial.colours(usual) @ (LUMA.T if grey else np.eye(3))
     return [
-        replace(usual, scale=_scale(values.mean(0), deviation), channels=order)
+        replace(usual, scale=_scale(colours.mean(0), deviation), channels=order)
         for order in orders
-        for values in [colours[:, ::-1] if order == "bgr" else colours]
-        for deviation in (np.maximum(values.std(0), 1), np.array([255]), np.array([1]))
+        for colours in [_colours(trial, replace(usual, channels=order), grey)]
+        for deviation in (np.maximum(colours.std(0), 1), np.array([255]), np.array([1]))
     ]
 
 
+def _colours(trial: Trial, convention: Convention, grey: bool) -> Array:
+    colours = trial.colours(convention)
+    return colours @ LUMA.T if grey else colours[:, :: -1 if convention.channels == "bgr" else 1]
+
+
 def _search(trial: Trial, start: Convention, grey: bool, count: int) -> Convention:
-    gain, shift = (part[: 1 if grey else 3].astype(float) for part in start.arithmetic())
+    """Steps move the value that the photos' mean colour gets, and the contrast around it."""
+    centre = _colours(trial, start, grey).mean(0)
+    gain, shift = (part[: len(centre)].astype(float) for part in start.arithmetic())
 
     def moved(steps: Array) -> Convention:
-        mean, deviation = np.split(steps, 2)
+        offset, contrast = steps.reshape(2, -1) @ DIRECTIONS[: len(centre), : len(centre)]
+        deviation = np.exp(DEVIATION_STEP * contrast) / gain
         return replace(
-            start, scale=_scale(MEAN_STEP * mean - shift / gain, np.exp(DEVIATION_STEP * deviation) / gain)
+            start,
+            scale=_scale(centre - deviation * (gain * (centre + MEAN_STEP * offset) + shift), deviation),
         )
 
     result = minimize(
@@ -80,7 +91,7 @@ def _beats(trial: Trial, new: Convention, old: Convention, skipped: int, gain: f
     count = len(trial.photos)
     lead = (_scores(trial, new, count) - _scores(trial, old, count))[skipped:]
     right = (_right(trial, new, count) - _right(trial, old, count))[skipped:]
-    return bool(right.mean() >= gain) and standard_errors(lead) >= BEATEN_EARLY
+    return bool(right.mean() >= gain) and standard_errors(lead) >= ERRORS
 
 
 def _scores(trial: Trial, convention: Convention, count: int) -> Array:
