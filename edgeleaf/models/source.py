@@ -13,7 +13,7 @@ from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.own.opening import open_own
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet, match_labels
-from edgeleaf.photos.fingerprints import MARKS, photo_marks
+from edgeleaf.photos.fingerprints import MARKS
 from edgeleaf.training.head import train_head
 from edgeleaf_export import Graph, GraphTeacher, Source, Teacher
 from edgeleaf_export.data.synthetic_leaves import draw_leaves
@@ -53,7 +53,7 @@ def open_source(
             source = _imported(_relabelled(Trained.load(Path(model)), labels))
     if checked and photos:
         check_reference(source.teacher, photos)
-    if model not in MODELS and photos and source.card.provenance.get(MARKS) != photo_marks(photos):
+    if photos and model not in MODELS and MARKS not in source.card.provenance:
         notes.append(
             "If the model was trained on these validation or test photos, its accuracy here is too high."
         )
