@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, ImageEnhance, ImageOps
 from edgeleaf.photos import Photo, find_photos, open_photos
 from edgeleaf.photos.bursts import capture_time
 from edgeleaf.photos.copies.nearest import CELL, nearest, unit_bytes
+from edgeleaf.photos.photoset import check_photos
 from edgeleaf.photos.splitting import deal, group
 from edgeleaf.photos.survey import survey
 
@@ -26,7 +27,7 @@ CHANGES = {
 
 
 def groups_in(folder):
-    photos = open_photos(folder, split=False).test
+    photos = check_photos(folder, split=False).photos.test
     groups = group(photos, survey([[photo] for photo in photos]))
     return [sorted(Path(photo.name).stem for photo in each) for each in groups if len(each) > 1]
 
@@ -59,23 +60,24 @@ def test_an_unbroken_run_is_cut_at_its_longest_pauses(tmp_path):
     assert [len(each) for each in groups_in(write_folder(tmp_path, files | photos_in("b")))] == [6] * 5
 
 
-def test_a_class_of_one_picture_still_fills_every_split_and_says_it_leaks(tmp_path):
+def test_a_class_of_one_picture_stays_whole_in_train(tmp_path):
     files = {f"a/{quality}.jpg": jpeg(scene(0, 160), quality=quality) for quality in range(60, 72)}
     found = open_photos(write_folder(tmp_path, files | photos_in("b")))
-    assert all({label for label, _ in split} == {"a", "b"} for split in contents(found))
-    assert any(note.startswith("Leak") for note in found.notes)
+    assert [{label for label, _ in split} for split in contents(found)] == [{"a", "b"}, {"b"}, {"b"}]
+    assert "Too few photos to put any in val: a." in found.notes
 
 
-def test_leaks_in_an_own_split_are_reported_and_left(tmp_path):
+def test_leaks_in_an_own_split_are_reported_and_copies_left_out(tmp_path):
     files = photos_in(*(f"{split}/{label}" for split in ("train", "val", "test") for label in "ab"), each=2)
     files |= {"train/a/leaf.jpg": jpeg(scene(0, 192)), "test/a/turned.jpg": jpeg(scene(0, 192).rotate(90))}
     files |= {"train/b/x.jpg": with_time(scene(1), NOON), "val/b/y.jpg": with_time(scene(2), NOON)}
     files["train/b/twice.jpg"] = files["train/a/0.jpg"]
     found = open_photos(write_folder(tmp_path, files))
-    assert sizes(found) == (7, 5, 5)
-    burst, copy, conflict = found.notes
+    assert sizes(found) == (7, 5, 4)
+    copy, burst, conflict = found.notes
     assert "of 5 val photos, 1 has a similar shot" in burst
-    assert "of 5 test photos, 1 has a copy" in copy and "turned.jpg" in copy and "leaf.jpg" in copy
+    assert "Of 5 test photos, left out 1 with a copy" in copy
+    assert "x.jpg" in found.details[0] and "twice.jpg" in found.details[1]
     assert "1 photo filed under two classes" in conflict
 
 
