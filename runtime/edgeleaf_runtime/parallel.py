@@ -24,7 +24,7 @@ def usable_cores() -> int:
 WORKERS = min(usable_cores(), 8)  # for work in which each thread holds a model, or a camera's photo
 
 
-def in_order(work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+def in_order(work: Callable[[T], R], items: Iterable[T], workers: int = WORKERS) -> Iterator[R]:
     """Like Executor.map, which would read all the items at once."""
     # Waking this thread for each small photo costs a tenth of the work. A stream may be live, though.
     size = min(MOST_AT_ONCE, 1 + len(items) // (AHEAD * workers)) if isinstance(items, Sized) else 1
