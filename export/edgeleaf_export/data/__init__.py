@@ -1,1 +1,5 @@
 """Photos as the compiler sees them: samples, their altered views, and synthetic images."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

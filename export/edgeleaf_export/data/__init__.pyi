@@ -1,0 +1,10 @@
+from .data_set import DataSet as DataSet
+from .synthetic_leaves import draw_leaves as draw_leaves
+from .views import AUGMENTED as AUGMENTED
+from .views import CLEAN as CLEAN
+from .views import UNKNOWN as UNKNOWN
+from .views import Sample as Sample
+from .views import View as View
+from .views import balanced as balanced
+from .views import over as over
+from .views import render as render
