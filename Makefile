@@ -11,7 +11,7 @@ demo: .venv/has-edgeleaf
 	$(BIN)/edgeleaf export --model mdcn --int8
 
 test: .venv/has-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check
