@@ -1,64 +1,27 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
-
-from edgeleaf.cli import conventions
-from edgeleaf.cli.output import JsonFlag, print_json, print_text
-from edgeleaf.cli.wide import print_wide
+from edgeleaf.cli.options import OWN_MODEL, argument, option, takes
+from edgeleaf.cli.output import print_json, print_table, print_text
 
 
-def explain(
-    model: Annotated[str, Argument(help="A model or a package.", metavar="MODEL|PACKAGE")],
-    photo: Annotated[Path, Argument(help="One photo.")],
-    method: Annotated[
-        str | None,
-        Option(help="LIME runs an int8 package itself.", metavar="gradcam++|lime", show_default="gradcam++"),
-    ] = None,
-    label: Annotated[
-        str | None, Option("--class", help="The class to explain.", metavar="NAME", show_default="the answer")
-    ] = None,
-    samples: Annotated[int, Option(help="Altered copies of the photo, for LIME.", metavar="N")] = 600,
-    seed: Annotated[int, Option(help="The same seed gives the same LIME.", metavar="N")] = 0,
-    data: Annotated[
-        Path | None,
-        Option(help="For a model that needs a head, or its preprocessing found.", metavar="PHOTOS"),
-    ] = None,
-    labels: Annotated[Path | None, Option(help="A model's classes, in order.", metavar="FILE")] = None,
-    out: Annotated[
-        Path | None, Option(help="The picture.", metavar="FILE.png", show_default="in explanations/")
-    ] = None,
-    scale: conventions.ScaleOption = None,
-    mean: conventions.MeanOption = None,
-    std: conventions.StdOption = None,
-    channels: conventions.ChannelsOption = None,
-    filter: conventions.FilterOption = None,
-    fit: conventions.FitOption = None,
-    size: conventions.SizeOption = None,
-    json: JsonFlag = False,
-) -> None:
-    """Show which parts of a photo an answer rests on, for a package beside its reference."""
+@takes(
+    argument("model", str, "A model or a package.", "MODEL|PACKAGE"),
+    argument("photo", Path, "One photo."),
+    option("method", str, "LIME needs no gradients.", "gradcam++|lime", show_default="gradcam++ if possible"),
+    option("label", str, "The class to explain.", "NAME", flag="--class", show_default="the predicted class"),
+    option("samples", int, "How many perturbed copies of the photo LIME runs.", "N", 600),
+    option("seed", int, "The same seed gives the same LIME map.", "N", 0),
+    option("data", Path, "Labelled photos, to train a backbone's head or detect preprocessing.", "PHOTOS"),
+    option("out", Path, "The picture to write.", "FILE.png", show_default="in explanations/"),
+    *OWN_MODEL,
+)
+def explain(json: bool, **options: Any) -> None:
+    """Show which parts of a photo drive a prediction. A package is shown beside its reference."""
     from edgeleaf.commands.explain import METHODS, explain
 
-    result = explain(
-        model,
-        photo,
-        method=method,
-        label=label,
-        samples=samples,
-        seed=seed,
-        data=data,
-        labels=labels,
-        scale=scale,
-        mean=mean,
-        std=std,
-        channels=channels,
-        filter=filter,
-        fit=fit,
-        size=size,
-        out=out,
-    )
+    result = explain(**options)
     if json:
         print_json(asdict(result, dict_factory=lambda items: {k: v for k, v in items if k != "heat"}))
         return
@@ -75,7 +38,8 @@ def explain(
     rows["Hottest spot"] = [
         f"{side.peak[0]:.0%} across, {side.peak[1]:.0%} down" if side.peak else "-" for side in sides
     ]
-    print_wide(["", *(side.role.title() for side in sides)], [[name, *row] for name, row in rows.items()])
+    print_table(["", *(side.role.title() for side in sides)], [[name, *row] for name, row in rows.items()], 1)
     moved = [] if result.moved is None else [f"{result.moved:.0f}% of the attention moved."]
-    wrote = f"Wrote {result.path}: {METHODS[result.method]} for {result.label}."
-    print_text("\n".join(["", *moved, *result.notes, wrote]))
+    print_text(
+        "", *moved, *result.notes, f"Wrote {result.path}: {METHODS[result.method]} for {result.label}."
+    )

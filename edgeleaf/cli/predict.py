@@ -1,27 +1,21 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import edgeleaf
+from edgeleaf.cli.options import PACKAGE, argument, option, switch, takes
+from edgeleaf.cli.output import print_json, print_table
 
-from edgeleaf.cli.output import JsonFlag, print_json, print_table
 
-
-def predict(
-    package: Annotated[Path, typer.Argument(help="A package folder, its zip, or its model.tflite.")],
-    photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of photos.")],
-    engine: Annotated[
-        str | None,
-        typer.Option(help="litert, openvino, onnxruntime or reference. Default: the best one installed."),
-    ] = None,
-    threads: Annotated[int, typer.Option(help="Threads for each inference.")] = 1,
-    together: Annotated[
-        bool, typer.Option("--together", help="The photos show one plant: give one answer.")
-    ] = False,
-    json: JsonFlag = False,
-) -> None:
+@takes(
+    PACKAGE,
+    argument("photos", list[Path], "Photos, or folders of photos."),
+    option("engine", str, "litert, openvino, onnxruntime or reference. Default: the best one installed."),
+    option("threads", int, "Threads for each inference.", default=1),
+    switch("together", "The photos show one plant: give one answer."),
+)
+def predict(json: bool, together: bool, **options: Any) -> None:
     """Classify photos with a package."""
-    from edgeleaf.commands.predict import predict
     from edgeleaf_runtime import InputError, Prediction
 
     def cells(answer: Prediction) -> tuple[str, str]:
@@ -29,7 +23,7 @@ def predict(
         return answer.label, f"{answer.confidence:.1%}{doubt}"
 
     if together:
-        plant = predict(package, photos, engine=engine, threads=threads, together=True)
+        plant = edgeleaf.predict(together=True, **options)
         if json:
             print_json(asdict(plant))
         else:
@@ -39,7 +33,7 @@ def predict(
             row = {heading: cell for heading, cell in row.items() if cell}
             print_table(tuple(row), [tuple(row.values())])
         return
-    answers = predict(package, photos, engine=engine, threads=threads)
+    answers = edgeleaf.predict(together=False, **options)
     read = {path: answer for path, answer in answers.items() if not isinstance(answer, InputError)}
     if json:
         print_json(
@@ -49,7 +43,7 @@ def predict(
             ]
         )
     elif read:
-        print_table(("Photo", "Label", "Confidence"), ((str(path), *cells(read[path])) for path in read))
+        print_table(("Photo", "Label", "Confidence"), [(str(path), *cells(read[path])) for path in read])
     if errors := [str(answer) for path, answer in answers.items() if path not in read]:
         count = f"{len(errors)} of {len(answers)} photos cannot be read.\n" if len(answers) > 1 else ""
         raise InputError(count + "\n".join(errors))
