@@ -1,8 +1,9 @@
 """Lay out a job's folder, with every file named by its content."""
 
 import io
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,10 @@ def read_samples(package: Package) -> Samples | None:
 
 def package_id(package: Package) -> str:
     """The manifest holds every file's hash, so its own stands for the package."""
-    return _short_hash(package.manifest.to_json())
+    stored = json.loads(package.manifest_file)
+    if package.manifest.unsure:  # as floats, which is how the ids in stored results have them
+        stored["unsure"] = asdict(package.manifest.unsure)
+    return _short_hash(json.dumps(stored, indent=2, ensure_ascii=False).encode())
 
 
 def stage(
@@ -69,7 +73,7 @@ def _stage_package(folder: Path, package: Package) -> str:
     if package.lone:
         _write(folder / home / TFLITE, package.read(TFLITE))
         return f"{home}/{TFLITE}"
-    _write(folder / home / MANIFEST, package.manifest.to_json())
+    _write(folder / home / MANIFEST, package.manifest_file)
     for name in {name for engine in ENGINES.values() for name in engine.files + engine.reference_files}:
         if package.has(name):
             _write(folder / home / name, package.read(name))

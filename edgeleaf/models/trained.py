@@ -28,7 +28,7 @@ class Card:
     format_version: int = CARD_VERSION
 
     def to_json(self) -> str:
-        return json.dumps({**asdict(self), "input": self.input.to_dict()}, indent=2) + "\n"
+        return json.dumps(asdict(self), indent=2) + "\n"
 
     @classmethod
     def from_json(cls, data: bytes, source: Path) -> "Card":

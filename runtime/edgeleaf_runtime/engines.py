@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgeleaf_runtime.errors import EdgeleafError, InputError, last_line
+from edgeleaf_runtime.handcrafted import handcrafted_features
 from edgeleaf_runtime.manifest import ONNX, OPENVINO_BIN, OPENVINO_XML, REFERENCE, TFLITE
 from edgeleaf_runtime.package import Package
 from edgeleaf_runtime.photo import Pixels
@@ -68,9 +69,9 @@ def litert_interpreter(model: bytes, threads: int) -> Any:
     return interpreter
 
 
-def measures(batch: Pixels) -> Any:
-    """The second input, of the few models that take hand-made features beside the photo."""
-    return np.stack(list(map(importlib.import_module("edgeleaf_runtime.handcrafted").measures, batch)))
+def handcrafted_input(batch: Pixels) -> Any:
+    """The second input, of the few models that take handcrafted features beside the photo."""
+    return np.stack([handcrafted_features(photo) for photo in batch])
 
 
 def _litert(files: Sequence[bytes], threads: int) -> Model:
@@ -81,7 +82,7 @@ def _litert(files: Sequence[bytes], threads: int) -> Model:
     def run(batch: Pixels) -> Any:
         interpreter.set_tensor(photo, batch)
         if others:
-            interpreter.set_tensor(others[0], measures(batch))
+            interpreter.set_tensor(others[0], handcrafted_input(batch))
         interpreter.invoke()
         return [interpreter.get_tensor(index) for index in outputs]
 
@@ -105,25 +106,25 @@ def openvino_model(compiled: Any) -> Model:
     def run(batch: Pixels) -> Any:
         photo[...] = batch
         if others:
-            others[0][...] = measures(batch)
+            others[0][...] = handcrafted_input(batch)
         request.infer(share_outputs=True)
         return [output.copy() for output in outputs]
 
     return run
 
 
-def _onnxruntime(files: Sequence[bytes], threads: int) -> Model:
-    return onnxruntime_model(onnxruntime_session(files[0], threads))
-
-
 def onnxruntime_feed(session: Any) -> Callable[[Pixels], dict[str, Any]]:
     photo, *others = (each.name for each in session.get_inputs())
-    return lambda batch: {photo: batch, others[0]: measures(batch)} if others else {photo: batch}
+    return lambda batch: {photo: batch, others[0]: handcrafted_input(batch)} if others else {photo: batch}
 
 
 def onnxruntime_model(session: Any) -> Model:
     feed, outputs = onnxruntime_feed(session), [each.name for each in session.get_outputs()]
     return lambda batch: session.run(outputs, feed(batch))
+
+
+def _onnxruntime(files: Sequence[bytes], threads: int) -> Model:
+    return onnxruntime_model(onnxruntime_session(files[0], threads))
 
 
 @dataclass(frozen=True)
@@ -155,22 +156,20 @@ ENGINES = {
 }
 
 
+def _with_files(package: Package, reference: bool) -> list[str]:
+    return [name for name, engine in ENGINES.items() if all(map(package.has, engine.needs(reference)))]
+
+
 def usable_engines(package: Package, reference: bool = False) -> list[str]:
     """The installed engines whose files the package holds, best first."""
-    return [
-        name
-        for name, engine in ENGINES.items()
-        if engine.installed and all(map(package.has, engine.needs(reference)))
-    ]
+    return [name for name in _with_files(package, reference) if ENGINES[name].installed]
 
 
 def best_engine(package: Package, reference: bool = False) -> str:
-    usable = usable_engines(package, reference)
-    if usable:
+    if usable := usable_engines(package, reference):
         return usable[0]
-    for name, engine in ENGINES.items():
-        if all(map(package.has, engine.needs(reference))):
-            raise _not_installed(name)
+    if held := _with_files(package, reference):
+        raise _not_installed(held[0])
     what = "reference model" if reference else "model file"
     raise InputError(f"The package {package.path} holds no {what}. Use the whole exported folder.")
 

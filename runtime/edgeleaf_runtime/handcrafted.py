@@ -68,7 +68,7 @@ def segment(pixels: Pixels, threshold: int) -> Pixels:
     return result
 
 
-def measures(pixels: Pixels) -> NDArray[np.float32]:
+def handcrafted_features(pixels: Pixels) -> NDArray[np.float32]:
     """The features in NAMES, each from 0 to 1, of a photo that `segment` gave."""
     cv2 = _opencv()
     pixels = np.ascontiguousarray(pixels)

@@ -9,7 +9,7 @@ from typing import Any
 
 from edgeleaf_runtime.errors import InputError
 
-FORMAT_VERSION = 2  # the newest that this reads; a package states the oldest that can hold it
+FORMAT_VERSION = 2  # what is written. Format 1 had only the default way to resize, and is still read
 MAX_SIDE = 4096
 # All but the last two are Pillow's, which antialias. "linear" is bilinear as OpenCV and TensorFlow do it.
 FILTERS = ("bilinear", "bicubic", "lanczos", "box", "nearest", "linear")
@@ -37,21 +37,13 @@ class Resize:
     filter: str = "bilinear"
     fit: str = "squash"
     share: float = 1.0  # of the largest centre crop's side, for "crop"
-    threshold: int | None = None  # if set, the photo is then enhanced and its leaf cut out, by handmade
+    threshold: int | None = None  # if set, the photo is then enhanced and its leaf cut out (handcrafted.py)
 
     def __post_init__(self) -> None:
         if not all(type(side) is int and 0 < side <= MAX_SIDE for side in (self.height, self.width)):
             raise ValueError(f"the input size must be 1 to {MAX_SIDE} pixels a side")
         if self.filter not in FILTERS or self.fit not in FITS or not 0 < self.share <= 1:
             raise ValueError(f"unknown way to resize: {self.filter}, {self.fit}, {self.share}")
-
-    @property
-    def format_version(self) -> int:
-        return 1 if self == Resize(self.height, self.width) else 2
-
-    def to_dict(self) -> dict[str, Any]:
-        """Without the keys that readers of format 1 refuse, where it has no need of them."""
-        return dict(list(asdict(self).items())[: 4 if self.format_version == 1 else None])
 
 
 @dataclass(frozen=True)
@@ -84,18 +76,14 @@ class Manifest:
     unsure: Thresholds | None = None  # without them, only a low confidence is unsure
     temperature: float = 1.0  # what the logits were divided by, inside the model, to calibrate them
     checksum: str = ""  # of the FIXED keys
-
-    @property
-    def format_version(self) -> int:
-        return max(self.input.format_version, self.reference_input.format_version)
+    format_version: int = FORMAT_VERSION  # of the file that it was read from
 
     @property
     def labels_file(self) -> bytes:
         return "".join(f"{label}\n" for label in self.labels).encode()
 
     def to_json(self) -> bytes:
-        sizes = {"input": self.input.to_dict(), "reference_input": self.reference_input.to_dict()}
-        raw = {**asdict(self), **sizes, "format_version": self.format_version}
+        raw = {**asdict(self), "format_version": FORMAT_VERSION}
         raw = {key: value for key, value in raw.items() if key not in OPTIONAL or value != OPTIONAL[key]}
         return json.dumps(raw, indent=2, ensure_ascii=False).encode()
 

@@ -27,9 +27,12 @@ class Package:
         if not self.path.exists():
             raise InputError(f"No package at {self.path}. Check the path, or make one with edgeleaf export.")
         try:
-            self.manifest = self._open()
-            if not self.lone:
+            self.manifest_file = self._open()  # as stored, which may be in an older format
+            self.manifest = Manifest.from_json(self.manifest_file, str(self.path))
+            if self._model is None:
                 self._check_unedited()
+            else:
+                self._check_flatbuffer(self._model)
         except _ZIP_ERRORS as error:
             raise damaged(str(self.path), "it is cut short or is not an edgeleaf package") from error
 
@@ -57,22 +60,25 @@ class Package:
             raise damaged(str(self.path), f"{name} does not match its hash in {MANIFEST}")
         return data
 
-    def _open(self) -> Manifest:
+    def _open(self) -> bytes:
         if self.path.is_file():
             with self.path.open("rb") as file:
-                if file.read(8)[4:] == b"TFL3":
-                    return self._open_tflite()
+                if file.read(8)[4:] == b"TFL3":  # it ends in a zip, and is read as one
+                    self._check_size(TFLITE, self.path.stat().st_size)
+                    self._model = self.path.read_bytes()
             with zipfile.ZipFile(self.path) as archive:
                 found = [name for name in archive.namelist() if name.split("/")[-1] == MANIFEST]
             if len(found) > 1:
                 raise InputError(f"{self.path} holds {len(found)} packages. Zip one at a time.")
             self._prefix = found[0][: -len(MANIFEST)] if found else ""
         if not self._exists(MANIFEST):
+            if self.lone:
+                raise InputError(f"{self.path} was not written by edgeleaf export: it holds no manifest.")
             raise InputError(
                 f"{self.path} is not an edgeleaf package: it has no {MANIFEST}. "
                 "Give the folder that edgeleaf export wrote, its zip, or its model.tflite."
             )
-        return Manifest.from_json(self._read_unchecked(MANIFEST), str(self.path))
+        return self._read_unchecked(MANIFEST)
 
     def _check_unedited(self) -> None:
         """Against the other copies of what the manifest says: one from edgeleaf 0.1 has no checksum."""
@@ -88,25 +94,16 @@ class Package:
             with suppress(*_ZIP_ERRORS, KeyError, OSError):
                 file = model or io.BytesIO(self._read_unchecked(TFLITE))
                 with zipfile.ZipFile(file) as archive:
-                    inner = self._manifest_in(archive)
+                    self._check_size(MANIFEST, archive.getinfo(MANIFEST).file_size)
+                    inner = Manifest.from_json(archive.read(MANIFEST), str(self.path))
         if any(getattr(inner, key) != getattr(manifest, key) for key in FIXED):
             raise edited(str(self.path), MANIFEST)
 
-    def _manifest_in(self, model: zipfile.ZipFile) -> Manifest:
-        self._check_size(MANIFEST, model.getinfo(MANIFEST).file_size)
-        return Manifest.from_json(model.read(MANIFEST), str(self.path))
-
-    def _open_tflite(self) -> Manifest:
-        self._check_size(TFLITE, self.path.stat().st_size)
-        self._model = self.path.read_bytes()
-        with zipfile.ZipFile(io.BytesIO(self._model)) as archive:
-            if MANIFEST not in archive.namelist():
-                raise InputError(f"{self.path} was not written by edgeleaf export: it holds no manifest.")
-            manifest = self._manifest_in(archive)
+    def _check_flatbuffer(self, model: bytes) -> None:
+        with zipfile.ZipFile(io.BytesIO(model)) as archive:
             end = min(member.header_offset for member in archive.infolist())
-        if sha256(self._model[:end]) != manifest.files.get(FLATBUFFER):
+        if sha256(model[:end]) != self.manifest.files.get(FLATBUFFER):
             raise damaged(str(self.path), "the model does not match its hash")
-        return manifest
 
     def _exists(self, name: str) -> bool:
         if self.path.is_dir():

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.handcrafted import segment
 from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.resizing import ALIASED, fitted
 
@@ -118,11 +119,7 @@ def resize(image: Image.Image, size: Resize) -> Pixels:
 
 
 def _segmented(pixels: Pixels, size: Resize) -> Pixels:
-    if size.threshold is None:
-        return pixels
-    from edgeleaf_runtime.handcrafted import segment
-
-    return segment(pixels, size.threshold)
+    return pixels if size.threshold is None else segment(pixels, size.threshold)
 
 
 def _rgb(image: Image.Image) -> Image.Image:

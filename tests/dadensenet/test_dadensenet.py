@@ -15,7 +15,7 @@ from edgeleaf.photos import open_photos, stream
 from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.engines import ENGINES
-from edgeleaf_runtime.handcrafted import measures
+from edgeleaf_runtime.handcrafted import handcrafted_features
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,9 @@ def trained(saved):
 
 def probabilities(trained, photos):
     pixels = np.concatenate(list(stream(photos, trained.card.input)))
-    return trained.model.predict_on_batch([pixels.astype(np.float32), np.stack(list(map(measures, pixels)))])
+    return trained.model.predict_on_batch(
+        [pixels.astype(np.float32), np.stack(list(map(handcrafted_features, pixels)))]
+    )
 
 
 def test_the_reloaded_model_scores_what_training_recorded(trained, photos):

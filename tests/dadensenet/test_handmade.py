@@ -11,7 +11,15 @@ from skimage.filters import threshold_otsu
 
 from edgeleaf.models.papers.dadensenet.threshold import between_class_variance
 from edgeleaf_runtime import InputError
-from edgeleaf_runtime.handcrafted import LEVELS, NAMES, NEUTRAL, ROUGHEST, enhance, measures, segment
+from edgeleaf_runtime.handcrafted import (
+    LEVELS,
+    NAMES,
+    NEUTRAL,
+    ROUGHEST,
+    enhance,
+    handcrafted_features,
+    segment,
+)
 from tiny import pixels
 
 GREEN = (50, 110, 40)
@@ -27,7 +35,7 @@ def painted(mask, colour=GREEN, background=0):
 
 
 def named(photo):
-    return dict(zip(NAMES, measures(photo), strict=True))
+    return dict(zip(NAMES, handcrafted_features(photo), strict=True))
 
 
 @pytest.mark.parametrize(("background", "light"), [(230, 1), (230, 0.3), (10, 1)])
@@ -91,14 +99,18 @@ def test_any_photo_gives_measures_from_0_to_1(photo, threshold):
     photo.flags.writeable = False
     cut = segment(photo[..., ::-1], threshold)
     assert (cut.shape, cut.dtype) == (photo.shape, np.uint8) and cut.any()
-    for values in measures(cut), measures(photo[..., ::-1]), measures(np.zeros_like(photo)):
+    for values in (
+        handcrafted_features(cut),
+        handcrafted_features(photo[..., ::-1]),
+        handcrafted_features(np.zeros_like(photo)),
+    ):
         assert (values.shape, values.dtype) == ((len(NAMES),), np.float32)
         assert ((values >= 0) & (values <= 1)).all()
 
 
 def test_threads_get_the_same_numbers():
     def both(photo):
-        return measures(segment(photo, NEUTRAL))
+        return handcrafted_features(segment(photo, NEUTRAL))
 
     photos = pixels(60, side=96)
     with ThreadPoolExecutor(4) as pool:

@@ -24,7 +24,7 @@ from edgeleaf_export.quantization.equalization import equalize
 from edgeleaf_export.quantization.quantize import quantize
 from edgeleaf_export.targets.onnx import write_onnx
 from edgeleaf_runtime import InputError
-from edgeleaf_runtime.handcrafted import measures
+from edgeleaf_runtime.handcrafted import handcrafted_features
 from edgeleaf_runtime.manifest import Manifest
 from tiny import Builder, dense_net, leaf, pixels
 
@@ -166,7 +166,7 @@ def test_every_pooled_scale_gets_a_map():
 def test_hand_made_features_beside_the_photo_leave_its_map_alone(spotter):
     *body, mean, dense = spotter.layers
     given = scene(500, SPOT, DECOY)
-    count = len(measures(given))
+    count = len(handcrafted_features(given))
     second = Layer(FEATURES, "features", (INPUT,), shape=(1, 1, count))
     both = Layer("both", "concat", (mean.name, FEATURES))
     weight = np.concatenate([dense.weight, np.ones((2, 1, 1, count), np.float32)], 3)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from edgeleaf.bench.gpu.route import Opened
-from edgeleaf_runtime.engines import Run, measures
+from edgeleaf_runtime.engines import Run, handcrafted_input
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.measuring.machine import find
 from edgeleaf_runtime.photo import Pixels
@@ -67,7 +67,7 @@ def _runner(model: Any) -> Run:
     def run(batch: Pixels) -> Any:
         inputs[0].write(batch)
         if inputs[1:]:
-            inputs[1].write(measures(batch))
+            inputs[1].write(handcrafted_input(batch))
         model.run_by_index(0, inputs, outputs)
         return outputs[0].read(classes, np.float32)  # reading waits for the GPU
 

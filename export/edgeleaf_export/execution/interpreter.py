@@ -9,7 +9,7 @@ import scipy.linalg
 from keras import ops
 
 from edgeleaf_export.ir import INPUT, NO_PADS, Array, Graph, Layer, QuantParams, same_pads
-from edgeleaf_runtime.engines import measures
+from edgeleaf_runtime.engines import handcrafted_input
 
 Tensor = Any  # the backend's, [photos, height, width, channels]
 
@@ -51,7 +51,9 @@ def _depthwise(layer: Layer, values: Tensor, kernel: Tensor, bias: Tensor) -> Te
 
 
 def _features(_: Layer, values: Tensor) -> Tensor:
-    return ops.convert_to_tensor(measures(ops.convert_to_numpy(values).astype(np.uint8))[:, None, None])
+    return ops.convert_to_tensor(
+        handcrafted_input(ops.convert_to_numpy(values).astype(np.uint8))[:, None, None]
+    )
 
 
 # Each takes the layer, its inputs, and then its kernel and bias if it has them.

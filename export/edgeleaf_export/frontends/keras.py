@@ -13,7 +13,7 @@ from edgeleaf_export.frontends.onnx.model import import_onnx
 from edgeleaf_export.frontends.proof import compare
 from edgeleaf_export.frontends.signature import Dims
 from edgeleaf_export.ir import Array, Graph
-from edgeleaf_runtime.engines import measures
+from edgeleaf_runtime.engines import handcrafted_input
 from edgeleaf_runtime.quiet import quiet
 
 
@@ -37,7 +37,7 @@ def import_keras(model: Any, samples: Array) -> Graph:
     """The graph of a model that takes 0-255 RGB, proven to match it on the uint8 `samples`."""
     inputs = [samples.astype(np.float32)]
     if len(model.inputs) > 1:
-        inputs.append(np.concatenate([measures(photo[None]) for photo in samples]))
+        inputs.append(np.concatenate([handcrafted_input(photo[None]) for photo in samples]))
     with quiet():
         proto = to_onnx(model, [[1, *each.shape[1:]] for each in inputs])
     imported = import_onnx(proto)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgeleaf_runtime.engines import Run
+from edgeleaf_runtime.errors import EdgeleafError, last_line
 from edgeleaf_runtime.manifest import Manifest, Resize
 from edgeleaf_runtime.measuring.measurements import Role
 from edgeleaf_runtime.photo import Pixels
@@ -37,6 +38,17 @@ class Candidate:
 
     def pixels(self, batch: int = 1) -> Pixels:
         return noise((batch, self.size.height, self.size.width, 3))
+
+    def started(self, threads: int, batch: int = 1) -> Loaded:
+        """Loaded and run once, since a user's own reference may load on an engine and then fail on it."""
+        try:
+            loaded = self.load(threads, batch)
+            loaded.run(self.pixels(batch))
+        except EdgeleafError:
+            raise
+        except Exception as error:  # the engines share no error class
+            raise EdgeleafError(f"It did not run: {last_line(error)}.") from error
+        return loaded
 
 
 def precision_of(role: Role, manifest: Manifest) -> str:

@@ -18,15 +18,10 @@ from edgeleaf_runtime.parallel import usable_cores
 def candidates(package: Package, job: Job) -> list[Candidate]:
     cores = usable_cores()
     threads = sorted({cores, *(2**power for power in range(cores.bit_length()))})
+    throughput_at = tuple((count, 1) for count in threads)
     roles: tuple[Role, ...] = ("reference", "package")
     return [
-        Candidate(
-            engine,
-            role,
-            package.manifest,
-            partial(_load, package, engine, role),
-            tuple((n, 1) for n in threads),
-        )
+        Candidate(engine, role, package.manifest, partial(_load, package, engine, role), throughput_at)
         for engine in job.engines or engines.usable_engines(package) or [engines.best_engine(package)]
         for role in roles
         if role == "package" or engine in engines.usable_engines(package, reference=True)

@@ -11,17 +11,17 @@ from time import perf_counter
 import numpy as np
 
 from edgeleaf_runtime import engines
-from edgeleaf_runtime.errors import EdgeleafError, InputError
+from edgeleaf_runtime.errors import EdgeleafError, InputError, last_line
+from edgeleaf_runtime.manifest import Resize
 from edgeleaf_runtime.measuring import machine
-from edgeleaf_runtime.measuring.candidate import Candidate
-from edgeleaf_runtime.measuring.job import Job
+from edgeleaf_runtime.measuring.candidate import Candidate, noise
+from edgeleaf_runtime.measuring.job import Job, Protocol
 from edgeleaf_runtime.measuring.measurements import Measurements, ModelRun, Throughput, Window
-from edgeleaf_runtime.measuring.probes import time_probes
-from edgeleaf_runtime.measuring.sensors import reading
-from edgeleaf_runtime.measuring.timing import milliseconds, run_for, time_in_turn
+from edgeleaf_runtime.measuring.timing import Call, milliseconds, run_for, time_in_turn
 from edgeleaf_runtime.photo import decode, resize
 
 PROGRESS_SECONDS = 30
+PROBE_PROTOCOL = Protocol(warmup_runs=3, turn_runs=5, runs=20, seconds=1.0)
 
 
 def start_cold(candidate: Candidate, threads: int) -> dict[str, float | None]:
@@ -37,76 +37,58 @@ def start_cold(candidate: Candidate, threads: int) -> dict[str, float | None]:
 
 
 @dataclass
-class _Model:
-    index: int
-    candidate: Candidate
-    run: engines.Run
-    record: ModelRun
-
-
-@dataclass
 class Steps:
     job: Job
     folder: Path
     progress: Callable[[str], None]
-    cold: Callable[[int], dict[str, float]]  # start_cold of the candidate at an index, in a new process
+    cold: Callable[[Candidate], dict[str, float]]  # its start_cold, in a new process
 
     def measure(self, candidates: list[Candidate]) -> Measurements:
         records = [ModelRun(each.engine, each.role, each.precision) for each in candidates]
         found = Measurements(machine.hardware(), records, machine.system(), machine.versions())
-        found.emulated, found.before = machine.emulated(), reading()
+        found.emulated, found.before = machine.emulated(), machine.reading()
+        models = list(zip(candidates, records))
         for engine in dict.fromkeys(each.engine for each in candidates):
-            self._measure_engine(self._load(engine, candidates, records), found)
+            self._measure_engine([model for model in models if model[0].engine == engine], found)
         if not found.emulated:
-            if self.job.probes and engines.ENGINES["litert"].installed:
-                found.probe_ms = time_probes(
-                    {k: self.folder / v for k, v in self.job.probes.items()}, found.notes
-                )
+            if engines.ENGINES["litert"].installed:
+                self._time_probes(found)
             # Last, so that its heat is in no other figure.
             working = [
-                pair for pair in zip(candidates, records) if pair[1].role == "package" and not pair[1].error
+                (each, record) for each, record in models if each.role == "package" and not record.error
             ]
             if working and self.job.protocol.sustained_seconds:
                 self._sustain(*working[0])
-        found.after = reading()
+        found.after = machine.reading()
         return found
 
-    def _load(self, engine: str, candidates: list[Candidate], records: list[ModelRun]) -> list[_Model]:
-        models = []
-        for index, (candidate, record) in enumerate(zip(candidates, records)):
-            if candidate.engine == engine:
-                try:
-                    loaded = candidate.load(self.job.protocol.threads, 1)
-                    record.placement = loaded.placement()
-                    models.append(_Model(index, candidate, loaded.run, record))
-                except EdgeleafError as error:
-                    record.error = str(error)
-        return models
-
-    def _measure_engine(self, models: list[_Model], found: Measurements) -> None:
-        if models and not found.emulated:
-            self.progress(f"timing {models[0].record.engine}")
-            calls = [partial(model.run, model.candidate.pixels()) for model in models]
-            for model, samples in zip(models, time_in_turn(calls, self.job.protocol)):
-                model.record.latency_ms = samples
-            found.during.append(reading())
-        for model in models:
-            self._answer_samples(model)
-            self._answer_photos(model)
+    def _measure_engine(self, models: list[tuple[Candidate, ModelRun]], found: Measurements) -> None:
+        working = []
+        for candidate, record in models:
+            try:
+                loaded = candidate.started(self.job.protocol.threads)
+                record.placement = loaded.placement()
+                working.append((candidate, record, loaded.run))
+            except EdgeleafError as error:
+                record.error = str(error)
+        if working and not found.emulated:
+            self.progress(f"timing {models[0][0].engine}")
+            calls = [partial(run, candidate.pixels()) for candidate, _, run in working]
+            for (_, record, _), samples in zip(working, time_in_turn(calls, self.job.protocol)):
+                record.latency_ms = samples
+            found.during.append(machine.reading())
+        for candidate, record, run in working:
+            if self.job.samples and candidate.role == "package":
+                shape = (-1, 1, candidate.size.height, candidate.size.width, 3)
+                inputs = np.fromfile(self.folder / self.job.samples, np.uint8).reshape(shape)
+                record.sample_probabilities = [run(batch).tolist() for batch in inputs]
+            self._answer_photos(run, candidate.size, record)
             if not found.emulated:
-                self._throughput(model, found.notes)
-                vars(model.record).update(self.cold(model.index))
+                self._throughput(candidate, record, found.notes)
+                vars(record).update(self.cold(candidate))
 
-    def _answer_samples(self, model: _Model) -> None:
-        if self.job.samples and model.record.role == "package":
-            size = model.candidate.size
-            inputs = np.fromfile(self.folder / self.job.samples, np.uint8).reshape(
-                -1, 1, size.height, size.width, 3
-            )
-            model.record.sample_probabilities = [model.run(batch).tolist() for batch in inputs]
-
-    def _answer_photos(self, model: _Model) -> None:
-        record, size, told = model.record, model.candidate.size, -float("inf")
+    def _answer_photos(self, run: engines.Run, size: Resize, record: ModelRun) -> None:
+        told = -float("inf")
         for number, name in enumerate(self.job.photos, 1):
             if perf_counter() - told > PROGRESS_SECONDS:
                 self.progress(f"{record.role} on {record.engine}: photo {number} of {len(self.job.photos)}")
@@ -120,30 +102,41 @@ class Steps:
             decoded = perf_counter()
             batch = resize(image, size)[None]
             resized = perf_counter()
-            answer = model.run(batch)
+            answer = run(batch)
             record.inference_ms.append((perf_counter() - resized) * 1000)
             record.resize_ms.append((resized - decoded) * 1000)
             record.decode_ms.append((decoded - start) * 1000)
             record.probabilities.append(answer.tolist())
 
-    def _throughput(self, model: _Model, notes: list[str]) -> None:
-        for threads, batch in model.candidate.throughput_at:
+    def _throughput(self, candidate: Candidate, record: ModelRun, notes: list[str]) -> None:
+        for threads, batch in candidate.throughput_at:
             try:
-                call = partial(model.candidate.load(threads, batch).run, model.candidate.pixels(batch))
+                call = partial(candidate.started(threads, batch).run, candidate.pixels(batch))
             except EdgeleafError as error:
-                notes.append(f"No throughput for the {model.record.role} at batch {batch}: {error}")
+                notes.append(f"No throughput for the {record.role} at batch {batch}: {error}")
                 continue
             run_for(call, self.job.protocol.throughput_seconds / 4)  # warm-up
             runs, seconds = run_for(call, self.job.protocol.throughput_seconds)
-            model.record.throughput.append(Throughput(threads, runs * batch, seconds, batch))
+            record.throughput.append(Throughput(threads, runs * batch, seconds, batch))
+
+    def _time_probes(self, found: Measurements) -> None:
+        """The tiny models from which `edgeleaf export --target` learns what each op costs here."""
+        calls: dict[str, Call] = {}
+        for name, path in self.job.probes.items():
+            model = (self.folder / path).read_bytes()
+            try:
+                shape = engines.litert_interpreter(model, 1).get_input_details()[0]["shape"]
+                calls[name] = partial(engines.ENGINES["litert"].load([model], 1), noise(tuple(shape)))
+            except (ValueError, RuntimeError) as error:
+                found.notes.append(f"The op-cost probe {name} did not load: {last_line(error)}.")
+        found.probe_ms = dict(zip(calls, time_in_turn(list(calls.values()), PROBE_PROTOCOL)))
 
     def _sustain(self, candidate: Candidate, record: ModelRun) -> None:
         protocol = self.job.protocol
         self.progress(f"running the package on {record.engine} for {protocol.sustained_seconds / 60:g} min")
-        call = partial(candidate.load(protocol.threads, 1).run, candidate.pixels())
-        call()
+        call = partial(candidate.started(protocol.threads).run, candidate.pixels())
         left = protocol.sustained_seconds
         while left > 0:
             runs, seconds = run_for(call, min(left, protocol.window_seconds))
-            record.sustained.append(Window(runs, seconds, reading()))
+            record.sustained.append(Window(runs, seconds, machine.reading()))
             left -= seconds

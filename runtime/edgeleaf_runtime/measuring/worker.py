@@ -31,7 +31,8 @@ def serve(module: str, plan: Callable[[Package, Job], list[Candidate]]) -> None:
     def say(**message: object) -> None:
         print(MARK + json.dumps(message), file=channel, flush=True)
 
-    def in_new_process(index: int) -> dict[str, float]:
+    def in_new_process(candidate: Candidate) -> dict[str, float]:
+        index = candidates.index(candidate)
         done = subprocess.run([sys.executable, "-m", module, str(path), str(index)], stdout=subprocess.PIPE)
         return {} if done.returncode else json.loads(done.stdout[len(MARK) :]).get("cold", {})
 

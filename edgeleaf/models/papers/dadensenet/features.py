@@ -49,7 +49,9 @@ class Maps:
 
 
 def _measured(photos: Sequence[Photo], size: Resize) -> Array:
-    return np.stack([handmade.measures(pixels) for batch in stream(photos, size) for pixels in batch])
+    return np.stack(
+        [handmade.handcrafted_features(pixels) for batch in stream(photos, size) for pixels in batch]
+    )
 
 
 @dataclass(frozen=True)
