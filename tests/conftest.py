@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -35,6 +36,18 @@ def tiny_package(tmp_path_factory):
     from tiny import write_package
 
     return write_package(tmp_path_factory.mktemp("packages") / "tiny")
+
+
+@pytest.fixture
+def onnx_reference(tiny_package, tmp_path):
+    """A package as a source that does not compile leaves it: its reference is only an ONNX file."""
+    from tiny import Package, reissued
+
+    folder = shutil.copytree(tiny_package, tmp_path / "onnx reference")
+    files = Package(folder).manifest.files
+    del files["reference/model.tflite"]
+    (folder / "reference/model.tflite").unlink()
+    return reissued(folder, files=files)
 
 
 @pytest.fixture(scope="session")

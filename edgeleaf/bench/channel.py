@@ -5,12 +5,13 @@ import logging
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from edgeleaf.bench.request import parse_measurements
+from edgeleaf.bench.results import parse_measurements
 from edgeleaf_runtime.errors import EdgeleafError, last_line
 from edgeleaf_runtime.measuring.job import JOB
 from edgeleaf_runtime.measuring.measurements import Measurements
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 
 Explain = Callable[[int, str], str]  # an exit status and standard error -> what to tell the user
 STOP_SECONDS = 3
+CPU_WORKER = "edgeleaf_runtime.measuring.cpu"
 
 
 class Channel:
@@ -27,15 +29,20 @@ class Channel:
         assert process.stdin and process.stdout
         self._process, self._stderr, self._explain = process, stderr, explain
         self._input, self._output = process.stdin, process.stdout
+        self._writing = threading.Lock()
 
     def write(self, data: bytes) -> bool:
         """False if the other end has gone; `receive` then says why."""
         try:
-            self._input.write(data)
-            self._input.flush()
+            with self._writing:
+                self._input.write(data)
+                self._input.flush()
         except (OSError, ValueError):
             return False
         return True
+
+    def send(self, message: object, attached: bytes = b"") -> bool:
+        return self.write(json.dumps(message).encode() + b"\n" + attached)
 
     def receive(self, key: str) -> Any:
         """The next message of that kind."""

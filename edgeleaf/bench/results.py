@@ -1,4 +1,4 @@
-"""A bench's result, which is also its JSON file."""
+"""A bench's result, which is also its JSON file, and the reading of such files and of devices' answers."""
 
 import os
 from dataclasses import dataclass, field
@@ -7,8 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from edgeleaf.bench.request import first_fault
-from edgeleaf_runtime.errors import InputError
+from edgeleaf_runtime.errors import EdgeleafError, InputError
 from edgeleaf_runtime.measuring.job import Protocol
 from edgeleaf_runtime.measuring.measurements import Measurements, Role
 
@@ -92,6 +91,21 @@ class BenchResult:
         return TypeAdapter(BenchResult).dump_python(self, mode="json")
 
 
+def parse_measurements(data: str | bytes) -> Measurements:
+    """A device's JSON answer, checked."""
+    try:
+        return TypeAdapter(Measurements).validate_json(data)
+    except ValidationError as error:
+        raise EdgeleafError(
+            f"The device's answer cannot be read ({_first_fault(error)}). Run again."
+        ) from error
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    return f"{'.'.join(map(str, fault['loc'])) or 'the file'}: {fault['msg']}"
+
+
 def load_result(path: str | os.PathLike[str]) -> BenchResult:
     again = "Give a file that `edgeleaf bench --out FILE.json` wrote."
     try:
@@ -102,7 +116,7 @@ def load_result(path: str | os.PathLike[str]) -> BenchResult:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. {again}") from error
     except ValidationError as error:
-        raise InputError(f"{path} is not a bench result ({first_fault(error)}). {again}") from error
+        raise InputError(f"{path} is not a bench result ({_first_fault(error)}). {again}") from error
 
 
 def load_probe_times(path: str | os.PathLike[str]) -> dict[str, float]:

@@ -53,27 +53,28 @@ def rows(
     result: DeviceResult, raw: Measurements, sizes: dict[Role, float], samples: Samples | None
 ) -> list[Row]:
     read = readable(raw, len(result.truth))
-    scored = [index for index in read if index < result.first_set]
-    field = read[len(scored) :]
-    truth, field_truth = (np.array(result.truth, int)[each] for each in (scored, field))
+    first = [index for index in read if index < result.first_set]
+    field, truth = read[len(first) :], np.array(result.truth, int)
     references = {run.engine: run for run in raw.runs if run.role == "reference" and not run.error}
 
-    def answers(run: ModelRun, photos: list[int] = scored) -> NDArray[np.intp]:
-        found: NDArray[np.intp] = np.array([run.probabilities[index] for index in photos]).argmax(axis=1)
-        return found
+    def against(reference: ModelRun, run: ModelRun, photos: list[int]) -> tuple[float, float, float]:
+        drop = paired_drop(*(_answers(each, photos) == truth[photos] for each in (reference, run)))
+        return drop.points, drop.low, drop.high
 
-    table = []
-    for run in raw.runs:
-        row = Row(run.engine, run.role, run.precision, run.placement, run.error)
-        table.append(row)
+    table = [Row(run.engine, run.role, run.precision, run.placement, run.error) for run in raw.runs]
+    for row, run in zip(table, raw.runs, strict=True):
         if run.error:
             continue
         row.size_mb = sizes.get(run.role)
         _add_times(row, run)
-        if scored:
-            _add_accuracy(row, np.array([run.probabilities[index] for index in scored]), truth, result.labels)
+        if first:
+            found = scores(truth[first], _probabilities(run, first), result.labels)
+            row.accuracy, row.macro_f1 = found.accuracy, found.macro.f1
+            row.recall = {
+                name: each.recall for name, each in found.classes.items() if each.recall is not None
+            }
         if field:
-            row.field_accuracy = _percent(answers(run, field) == field_truth)
+            row.field_accuracy = _percent(_answers(run, field) == truth[field])
         if samples and run.sample_probabilities:
             difference = np.abs(np.array(run.sample_probabilities) - samples.probabilities)
             row.sample_difference = float(difference.sum(axis=1).mean() / 2)
@@ -82,13 +83,11 @@ def rows(
             continue
         if row.p50_ms and (reference_ms := median(reference.latency_ms)):
             row.speed_up = reference_ms / row.p50_ms
-        if scored:
-            drop = paired_drop(answers(reference) == truth, answers(run) == truth)
-            row.drop, row.drop_low, row.drop_high = drop.points, drop.low, drop.high
-            row.agreement = _percent(answers(reference) == answers(run))
+        if first:
+            row.drop, row.drop_low, row.drop_high = against(reference, run, first)
+            row.agreement = _percent(_answers(reference, first) == _answers(run, first))
         if field:
-            drop = paired_drop(answers(reference, field) == field_truth, answers(run, field) == field_truth)
-            row.field_drop, row.field_drop_low, row.field_drop_high = drop.points, drop.low, drop.high
+            row.field_drop, row.field_drop_low, row.field_drop_high = against(reference, run, field)
     return table
 
 
@@ -100,11 +99,8 @@ def _add_times(row: Row, run: ModelRun) -> None:
     if run.latency_ms:
         row.runs = len(run.latency_ms)
         row.p50_ms, row.p90_ms, row.p99_ms = np.percentile(run.latency_ms, [50, 90, 99]).tolist()
-    row.load_ms, row.first_answer_ms, row.peak_memory_mb = (
-        run.load_ms,
-        run.first_answer_ms,
-        run.peak_memory_mb,
-    )
+    row.load_ms, row.first_answer_ms = run.load_ms, run.first_answer_ms
+    row.peak_memory_mb = run.peak_memory_mb
     stages = run.decode_ms, run.resize_ms, run.inference_ms
     row.decode_ms, row.resize_ms, row.inference_ms = map(median, stages)
     row.photo_ms = median([sum(each) for each in zip(*stages, strict=False)])
@@ -113,10 +109,12 @@ def _add_times(row: Row, run: ModelRun) -> None:
         row.sustained_slowdown = (last.seconds * first.runs) / (first.seconds * max(last.runs, 1))
 
 
-def _add_accuracy(row: Row, probabilities: Array, truth: Array, labels: list[str]) -> None:
-    found = scores(truth, probabilities, labels)
-    row.accuracy, row.macro_f1 = found.accuracy, found.macro.f1
-    row.recall = {label: each.recall for label, each in found.classes.items() if each.recall is not None}
+def _probabilities(run: ModelRun, photos: list[int]) -> Array:
+    return np.array([run.probabilities[index] for index in photos])
+
+
+def _answers(run: ModelRun, photos: list[int]) -> Array:
+    return np.asarray(_probabilities(run, photos).argmax(axis=1))
 
 
 def _percent(flags: NDArray[np.bool_]) -> float:

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -25,6 +25,20 @@ class Samples:
 
     inputs: NDArray[np.uint8]
     probabilities: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a device is given."""
+
+    folder: Path  # holds job.json and every file that it names; removed after the bench
+    job: Job
+    host: str | None = None  # --host
+    serial: str | None = None  # --serial
+
+    @property
+    def package(self) -> Package:
+        return Package(self.folder / self.job.package)
 
 
 def read_samples(package: Package) -> Samples | None:
@@ -68,15 +82,20 @@ def stage(
     return job
 
 
+def model_files(package: Package, engines: Iterable[str]) -> set[str]:
+    """Those of the model and of its reference that these engines read, and that this copy holds."""
+    wanted = {name for each in engines for name in ENGINES[each].files + ENGINES[each].reference_files}
+    return set(filter(package.has, wanted))
+
+
 def _stage_package(folder: Path, package: Package) -> str:
     home = f"packages/{package_id(package)}"
     if package.lone:
         _write(folder / home / TFLITE, package.read(TFLITE))
         return f"{home}/{TFLITE}"
     _write(folder / home / MANIFEST, package.manifest_file)
-    for name in {name for engine in ENGINES.values() for name in engine.files + engine.reference_files}:
-        if package.has(name):
-            _write(folder / home / name, package.read(name))
+    for name in model_files(package, ENGINES):
+        _write(folder / home / name, package.read(name))
     return home
 
 

@@ -1,25 +1,21 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import edgeleaf
+from edgeleaf.cli.options import PACKAGE, option, takes
+from edgeleaf.cli.output import print_json, print_text
 
-from edgeleaf.cli.output import JsonFlag, print_json, print_text
 
-
-def android(
-    package: Annotated[Path, typer.Argument(help="A package folder, its zip, or its model.tflite.")],
-    out: Annotated[Path | None, typer.Option(help="The APK to write. Default: NAME.apk.")] = None,
-    project: Annotated[
-        Path | None, typer.Option(help="Write a Gradle project for Android Studio to this new folder.")
-    ] = None,
-    json: JsonFlag = False,
-) -> None:
+@takes(
+    PACKAGE,
+    option("out", Path, "The APK to write. Default: NAME.apk."),
+    option("project", Path, "Write a Gradle project for Android Studio to this new folder."),
+)
+def android(json: bool, **options: Any) -> None:
     """Build the offline Android demo app with a package inside."""
-    from edgeleaf.commands.android import android
-
-    result = android(package, out=out, project=project)
+    result = edgeleaf.android(**options)
     if json:
         print_json(asdict(result))
         return

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgeleaf.apps.android.build import apk_source, build_apk
-from edgeleaf.apps.android.project import write_project
-from edgeleaf.apps.android.support import check_runs_on_android
+from edgeleaf.apps.android.sources import check_runs_on_android, write_project
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.publishing.digests import SOURCE, package_digest
 from edgeleaf.publishing.outputs import claim

@@ -6,16 +6,14 @@ import os
 from collections.abc import Sequence, Set
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from edgeleaf.apps.android.support import check_runs_on_android
+from edgeleaf.apps.android.sources import check_runs_on_android
 from edgeleaf.bench import formats
-from edgeleaf.bench.devices import DEVICES
+from edgeleaf.bench.devices import DEVICES, run_devices
 from edgeleaf.bench.results import BenchResult, load_result
-from edgeleaf.bench.running import run_devices
 from edgeleaf.bench.scoring_photos import NO_PHOTOS, choose_photos, with_field
-from edgeleaf.bench.sharing import shareable
+from edgeleaf.bench.summary import shareable
 from edgeleaf.commands.paths import StrPath, path_list
 from edgeleaf.publishing.digests import digest, package_digest, photos_digest
 from edgeleaf.publishing.outputs import UNKNOWN, claim, recorded_in
@@ -86,16 +84,7 @@ def bench(
             settle_seconds=SETTLE_SECONDS,
             sustained_seconds=60 * sustained,
         )
-        measure = partial(
-            run_devices,
-            opened,
-            devices,
-            scoring,
-            engines=engines,
-            protocol=protocol,
-            host=host,
-            serial=serial,
-        )
+        outcomes = run_devices(opened, devices, scoring, engines, protocol, host, serial)  # runs when read
         measured = package_digest(opened), photos_digest(scoring.photos)
         named = {"rpi": host or os.environ.get("EDGELEAF_RPI"), "android": serial}
         sources = {name: digest(measured, name, named.get(name)) for name in devices}
@@ -106,7 +95,7 @@ def bench(
         places = [
             claims.enter_context(claim(path, covered, given=True, recorded=_sources_in)) for path in paths
         ]
-        for result, error in list(measure()) if devices else ():
+        for result, error in list(outcomes) if devices else ():
             if error and len(devices) == 1 and not results:
                 raise error
             results.append(shareable(replace(result, source=sources[result.device])))

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageFilter
 
-from android.vectors import COLOURS, colour_model
+from android.vectors import COLOURS, colour_model, with_manifest
 from edgeleaf_export.data.synthetic_outliers import blank_frames
 from edgeleaf_export.ir import Layer
 from edgeleaf_runtime import Classifier
@@ -72,6 +72,7 @@ def _models():
         Layer("score", "conv", ("mean",), weight, np.array([-1], np.float32)),
         Layer("familiar", "sigmoid", ("score",)),
     )
+    plain = {"height": 24, "width": 32, "filter": "bilinear", "fit": "squash"}
     fitted = Thresholds(look_up_to=0.7, between_below=0.6)
     return {
         "familiar.tflite": colour_model(
@@ -86,4 +87,7 @@ def _models():
             input=Resize(SIDE, SIDE), unsure=Thresholds(), labels=("semi healthy", "grape leaf", "healthyish")
         ),
         "no-thresholds.tflite": colour_model(branch),
+        "format-1.tflite": with_manifest(
+            colour_model(), format_version=1, input=plain, reference_input=plain
+        ),
     }

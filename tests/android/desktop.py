@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from android import androidx_stand_ins
-from edgeleaf.apps.android import code, downloads, resources
+from edgeleaf.apps.android import compiling, downloads
 from edgeleaf.apps.android.sources import APP_ID, TARGET_SDK, java_files
 from edgeleaf.apps.android.tools import Tools
 
@@ -32,12 +32,12 @@ class Desktop:
     @classmethod
     def build(cls, folder):
         tools = Tools.find()
-        _, generated = resources.link(tools, APP_ID, folder)
-        app = code.compile_java(tools, java_files() + generated, folder)
+        _, generated = compiling.link(tools, APP_ID, folder)
+        app = compiling.compile_java(tools, java_files() + generated, folder)
         run("mvn", "-q", "-B", "-f", JVM / "pom.xml", CLASSPATH_GOAL, f"-Dmdep.outputFile={folder / 'jars'}")
         class_path = os.pathsep.join([*map(str, app), (folder / "jars").read_text()])
         sources = [*JVM.glob("*.java"), *androidx_stand_ins.write(folder)]
-        options = [f"-J{code.QUICK_START}", "-proc:none", "-encoding", "UTF-8"]
+        options = [f"-J{compiling.QUICK_START}", "-proc:none", "-encoding", "UTF-8"]
         run("javac", *options, "-cp", class_path, "-d", app[0], *sources)
         _port_engine(folder)
         return cls(folder, class_path)
@@ -58,7 +58,7 @@ class Desktop:
         return [
             *(
                 "java",
-                code.QUICK_START,
+                compiling.QUICK_START,
                 "-XX:+UseSerialGC",
                 *opens,
                 "-cp",

@@ -12,7 +12,7 @@ import edgeleaf
 from android import vectors
 from android.desktop import run
 from android.dex import Dex
-from edgeleaf.apps.android import code, downloads, signing, sources, tools
+from edgeleaf.apps.android import compiling, downloads, signing, sources, tools
 from edgeleaf_export.cache import cache_folder
 from edgeleaf_runtime.errors import EdgeleafError, InputError
 from telltale import TELLTALE, leaks, written
@@ -20,11 +20,13 @@ from telltale import TELLTALE, leaks, written
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_the_apk_is_signed_and_aligned(apk):
     assert "(APK Signature Scheme v2): true" in run("apksigner", "verify", "-v", apk)
     assert "Verification succes" in run("zipalign", "-c", "-v", "4", apk)
 
 
+@pytest.mark.slow
 def test_the_manifest_asks_only_for_the_camera(apk):
     badging = run("aapt", "dump", "badging", apk)
     assert re.findall(r"uses-permission: name='(.*?)'", badging) == ["android.permission.CAMERA"]
@@ -37,6 +39,7 @@ def test_the_manifest_asks_only_for_the_camera(apk):
     assert "debuggable" not in badging  # it would slow the Java that the benchmark times
 
 
+@pytest.mark.slow
 def test_other_apps_cannot_start_a_benchmark(apk):
     activities = run("aapt", "dump", "xmltree", apk, "AndroidManifest.xml").split("E: activity")[1:]
     guarded = re.compile(r'exported\(\w+\)=\(type 0x12\)0x0\n|permission\(\w+\)="android.permission.DUMP"')
@@ -44,6 +47,7 @@ def test_other_apps_cannot_start_a_benchmark(apk):
     assert ["MainActivity" in each for each in activities if not guarded.search(each)] == [True]
 
 
+@pytest.mark.slow
 def test_the_engine_and_the_uncompressed_model_are_inside(apk, colour_package):
     with zipfile.ZipFile(apk) as archive:
         for abi, elf_machine in (("arm64-v8a", 183), ("armeabi-v7a", 40)):
@@ -54,6 +58,7 @@ def test_the_engine_and_the_uncompressed_model_are_inside(apk, colour_package):
         assert archive.read("assets/model.tflite") == colour_package.read_bytes()
 
 
+@pytest.mark.slow
 def test_the_dex_has_no_invoke_custom_and_no_unresolved_reference(apk):
     dex = Dex(apk)
     assert not re.search("invoke-(custom|polymorphic)", dex.text)
@@ -64,18 +69,39 @@ def test_the_dex_has_no_invoke_custom_and_no_unresolved_reference(apk):
     assert not dex.has("Lorg/tensorflow/lite/Interpreter;", "absent:()V")
 
 
+@pytest.mark.slow
 def test_a_lambda_fails_the_build(build_tools, tmp_path, monkeypatch):
     source = tmp_path / "Lambda.java"
     source.write_text("class Lambda { Runnable call = () -> {}; }")
-    monkeypatch.setattr(code, "java_files", list)
+    monkeypatch.setattr(compiling, "java_files", list)
     with pytest.raises(EdgeleafError, match="invokedynamic"):
-        code.dex(tools.Tools.find(), [source], tmp_path)
+        compiling.dex(tools.Tools.find(), [source], tmp_path)
 
 
+@pytest.mark.slow
+def test_a_damaged_dex_is_compiled_again(build_tools, tmp_path, monkeypatch):
+    source = tmp_path / "Plain.java"
+    source.write_text("class Plain {}")
+    monkeypatch.setattr(compiling, "java_files", list)
+
+    def dex(work):
+        (tmp_path / work).mkdir()
+        return compiling.dex(tools.Tools.find(), [source], tmp_path / work)
+
+    before = set(cache_folder("android").iterdir())
+    first = dex("first")
+    (kept,) = set(cache_folder("android").iterdir()) - before
+    assert dex("cached") == first and not (tmp_path / "cached/classes.dex").exists()
+    kept.write_bytes(kept.read_bytes()[:-1] + b"?")
+    assert dex("again") == first and (tmp_path / "again/classes.dex").exists()
+
+
+@pytest.mark.slow
 def test_the_mango_apk_is_under_8_mb(build_tools, mango_package, tmp_path):
     assert edgeleaf.android(mango_package, out=tmp_path / "mango.apk").apk.stat().st_size < 8_000_000
 
 
+@pytest.mark.slow
 def test_an_installed_wheel_builds_the_apk_and_the_project(build_tools, colour_package, tmp_path):
     run(sys.executable, "-m", "uv", "build", "--wheel", "--out-dir", tmp_path, ROOT)
     site = tmp_path / "site"
@@ -99,6 +125,7 @@ def test_an_installed_wheel_builds_the_apk_and_the_project(build_tools, colour_p
     assert "com.google.ai.edge.litert:litert:1.4" in (project / "leafclassifier/build.gradle").read_text()
 
 
+@pytest.mark.slow
 def test_the_default_name_stays_in_the_current_folder_and_is_rebuilt(build_tools, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("model.tflite").write_bytes(vectors.colour_model(name="../my <model>"))
@@ -108,6 +135,7 @@ def test_the_default_name_stays_in_the_current_folder_and_is_rebuilt(build_tools
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.tflite", "my-model.apk"]
 
 
+@pytest.mark.slow
 def test_another_model_of_the_same_name_gets_its_own_apk_and_the_key_outlives_the_cache(
     build_tools, colour_package, tmp_path, monkeypatch
 ):
@@ -128,6 +156,7 @@ def test_another_model_of_the_same_name_gets_its_own_apk_and_the_key_outlives_th
         edgeleaf.android("model.tflite", out=first)
 
 
+@pytest.mark.slow
 def test_an_app_names_no_private_folder(build_tools, tiny_package, tmp_path, monkeypatch):
     work = shutil.copytree(tiny_package, tmp_path / f"{TELLTALE} home/{TELLTALE} work")
     monkeypatch.setenv("HOME", str(work.parent))
@@ -189,6 +218,7 @@ def test_missing_tools_are_named(colour_package, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_newest_tools_of_an_installed_sdk_are_used(build_tools, colour_package, tmp_path, monkeypatch):
     sdk = tmp_path / "my sdk"
     links = {f"build-tools/{version}/aapt2": shutil.which("aapt2") for version in ("9.0.0", "35.0.1")}

@@ -14,8 +14,7 @@ from android import vectors
 from edgeleaf.apps.android import tools
 from edgeleaf.bench.android import adb as android_adb
 from edgeleaf.bench.android import device as android
-from edgeleaf.bench.request import Request
-from edgeleaf.bench.staging import Samples, stage
+from edgeleaf.bench.staging import Request, Samples, stage
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.manifest import Resize
@@ -57,6 +56,7 @@ def package(tiny_package, tmp_path):
     return reissued(folder, reference_input=Resize(size.height, size.width, "nearest", "crop", 0.5))
 
 
+@pytest.mark.slow
 def test_a_phone_gives_the_desktops_answers(plug_in, desktop, package, tmp_path):
     plug_in({"other": "offline", "my phone": "device"}, desktop=desktop)
     classifier = Classifier(package, engine="litert")
@@ -87,6 +87,15 @@ def test_a_phone_gives_the_desktops_answers(plug_in, desktop, package, tmp_path)
     assert phone.raw.emulated and not any(row.p50_ms for row in phone.rows)
 
 
+@pytest.mark.slow
+def test_a_phone_says_why_an_onnx_reference_gives_no_speed_up(plug_in, desktop, onnx_reference):
+    plug_in(desktop=desktop)
+    (phone,) = edgeleaf.bench(onnx_reference, device="android", runs=1, seconds=0).devices
+    assert [(row.engine, row.role) for row in phone.rows if not row.error] == [("litert", "package")]
+    assert any("the reference is only reference/model.onnx" in note for note in phone.notes)
+
+
+@pytest.mark.slow
 def test_the_app_follows_the_whole_protocol(plug_in, desktop, colour_package, tmp_path):
     plug_in(desktop=desktop)
     package, folder = Package(colour_package), tmp_path / "job"
@@ -161,6 +170,7 @@ def test_an_adb_that_hangs_is_given_up_on(plug_in, colour_package, monkeypatch):
         ("unplug", "Lost the link to the phone"),
     ],
 )
+@pytest.mark.slow
 def test_a_failed_run_is_explained(plug_in, build_tools, colour_package, monkeypatch, fault, message):
     plug_in(fault=fault)
     monkeypatch.setattr(android, "SILENT_SECONDS", 0.0 if fault == "freeze" else 60)
@@ -168,12 +178,14 @@ def test_a_failed_run_is_explained(plug_in, build_tools, colour_package, monkeyp
         edgeleaf.bench(colour_package, device="android")
 
 
+@pytest.mark.slow
 def test_the_apps_own_failure_is_passed_on(plug_in, desktop, colour_package):
     plug_in(fault="bad job", desktop=desktop)
     with pytest.raises(EdgeleafError, match=r"failed on the phone: .*ZipException"):
         edgeleaf.bench(colour_package, device="android")
 
 
+@pytest.mark.slow
 def test_a_crash_on_the_gpu_keeps_the_cpus_figures(plug_in, build_tools, colour_package):
     plug_in(fault="gpu crash")
     (phone,) = edgeleaf.bench(colour_package, device="android").devices
@@ -181,6 +193,7 @@ def test_a_crash_on_the_gpu_keeps_the_cpus_figures(plug_in, build_tools, colour_
     assert any("crashed in the GPU delegate" in note for note in phone.notes)
 
 
+@pytest.mark.slow
 def test_ctrl_c_cleans_the_phone(plug_in, build_tools, colour_package):
     plug_in(fault="interrupt")
     with pytest.raises(KeyboardInterrupt):

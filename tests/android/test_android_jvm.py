@@ -11,6 +11,8 @@ from android.desktop import JVM
 from edgeleaf.apps.android.sources import MIN_SDK, TARGET_SDK
 from edgeleaf_runtime import Classifier
 
+pytestmark = pytest.mark.slow
+
 # Robolectric's camera cannot start a session on the oldest Android.
 CLASSES = {MIN_SDK: ("LibraryTest", "ScreenTest"), TARGET_SDK: ("LibraryTest", "ScreenTest", "CameraTest")}
 TESTS = [

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import onnx
 import pytest
 
 import edgeleaf
@@ -16,7 +17,7 @@ from edgeleaf_runtime import Classifier, EdgeleafError, InputError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.measuring.job import Protocol
 from edgeleaf_runtime.measuring.timing import time_in_turn
-from tiny import LABELS, leaf, write_photos
+from tiny import LABELS, leaf, reissued, write_photos
 
 BRIEF = {"runs": 10, "seconds": 0, "engine": "litert"}
 
@@ -131,6 +132,27 @@ def test_a_lone_tflite_is_timed_without_a_reference(tiny_package):
     (result,) = edgeleaf.bench(tiny_package / "model.tflite", runs=10, seconds=0).devices
     (row,) = result.rows
     assert row.p50_ms > 0 and row.speed_up is None
+    assert any("no reference/" in note for note in result.notes)
+
+
+def test_a_reference_that_is_only_onnx_is_compared_where_it_can_run(onnx_reference, tiny_photos):
+    (result,) = edgeleaf.bench(onnx_reference, data=tiny_photos, runs=1, seconds=0).devices
+    compared = {row.engine: (bool(row.speed_up), row.drop) for row in result.rows if row.role == "package"}
+    assert compared == {"litert": (False, None), "openvino": (True, 0), "onnxruntime": (True, 0)}
+    (note,) = [note for note in result.notes if "no drop or speed-up" in note]
+    assert note.startswith("litert: the reference is only reference/model.onnx")
+
+
+def test_a_reference_that_loads_and_then_fails_costs_only_its_row(onnx_reference):
+    path = onnx_reference / "reference/model.onnx"
+    model = onnx.load(path)
+    model.graph.input[0].type.tensor_type.shape.dim[1].dim_value += 1
+    del model.graph.value_info[:]
+    onnx.save(model, path)
+    (result,) = edgeleaf.bench(reissued(onnx_reference), engine="onnxruntime", runs=1, seconds=0).devices
+    reference, package = result.rows
+    assert reference.error.startswith("It did not run") and package.p50_ms and not package.speed_up
+    assert any("the reference did not run" in note for note in result.notes)
 
 
 def test_the_default_is_the_newest_package(tiny_package, tmp_path, monkeypatch):

@@ -7,7 +7,6 @@ import json
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,12 +14,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from rich.console import Console
 
 from edgeleaf.bench import formats, tables
 from edgeleaf.bench.results import BenchResult, DeviceResult, load_probe_times, load_result
-from edgeleaf.bench.running import summarise
 from edgeleaf.bench.staging import Samples
-from edgeleaf.cli import wide
+from edgeleaf.bench.summary import summarise
+from edgeleaf.cli.output import print_table
 from edgeleaf_runtime import EdgeleafError, InputError
 from edgeleaf_runtime.measuring.job import Protocol
 from edgeleaf_runtime.measuring.measurements import Measurements, ModelRun, Reading, Throughput, Window
@@ -85,7 +85,7 @@ def test_the_budget_needs_enough_photos(summary):
 def test_cautions(summary):
     assert said(summary(run("reference"), run("package", latency=[2])), "int8 package is slower")
     assert said(summary(run("package", latency=[1, 1, 1, 9])), "unsteady")
-    assert said(summary(run("package")), "no reference/")
+    assert said(summary(run("reference", error="It broke."), run("package")), "the reference did not run")
     samples = Samples(np.zeros(0), np.eye(3))
     assert said(
         summary(run("package", sample_probabilities=[[1, 0, 0]] * 3), samples=samples), "expected outputs"
@@ -224,12 +224,13 @@ def test_a_figure_keeps_three_digits(value):
 
 
 @pytest.mark.parametrize("width", [60, 80, 120])
-def test_a_narrow_terminal_gets_every_column_in_parts(summary, width, monkeypatch):
-    whole, parts = tables.comparison(BenchResult([summary()])), []
-    monkeypatch.setattr(wide, "Console", lambda: SimpleNamespace(is_terminal=True, width=width))
-    monkeypatch.setattr(wide, "print_table", lambda columns, rows: parts.append((columns, list(rows))))
-    wide.print_wide(whole.columns, whole.rows, names=3)
-    assert [column for columns, _ in parts for column in columns[3:]] == whole.columns[3:]
-    for columns, rows in parts:
-        assert columns[:3] == whole.columns[:3]
-        assert len(columns) == 4 or all(len("   ".join(row)) <= width for row in rows)
+def test_a_narrow_terminal_gets_every_column_in_parts(summary, width, monkeypatch, capsys):
+    whole = tables.comparison(BenchResult([summary()]))
+    monkeypatch.setattr("edgeleaf.cli.output._console", lambda: Console(width=width, color_system=None))
+    print_table(whole.columns, whole.rows, names=3)
+    printed = capsys.readouterr().out
+    headers = [re.split(r"\s{3,}", part.splitlines()[0].strip()) for part in printed.split("\n\n")]
+    assert [column for header in headers for column in header[3:]] == whole.columns[3:]
+    assert all(header[:3] == whole.columns[:3] for header in headers)
+    assert max(map(len, printed.splitlines())) <= width
+    assert all(cell in printed for row in whole.rows for cell in row)

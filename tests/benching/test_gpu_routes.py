@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -60,7 +61,8 @@ def test_every_route_refuses_a_graph_that_landed_on_the_cpu(tiny_package, name, 
         reference.load(1, 1)
 
 
-def test_a_gpus_rows_hold_float16_beside_int8_in_batches(tiny_package, monkeypatch):
+@pytest.fixture
+def pretend_gpu(monkeypatch):
     def pretend(engine, *arguments):
         return replace(ON_CPU[engine](*arguments), placement="GPU (Pretend 1): every op", on_gpu=True)
 
@@ -75,6 +77,19 @@ def test_a_gpus_rows_hold_float16_beside_int8_in_batches(tiny_package, monkeypat
     for name, route in routes.ROUTES.items():
         monkeypatch.setitem(routes.ROUTES, name, replace(route, open=partial(pretend, route.engine)))
     monkeypatch.setattr(device, "measure_here", in_this_process)
+
+
+def test_a_reference_that_is_only_onnx_and_has_no_float16_form(pretend_gpu, onnx_reference, monkeypatch):
+    monkeypatch.setattr("edgeleaf_export.to_float16", Mock(side_effect=ValueError))
+    (result,) = edgeleaf.bench(onnx_reference, device="gpu", runs=1, seconds=0).devices
+    assert [row.engine for row in result.rows if row.role == "package" and not row.speed_up] == ["litert-gpu"]
+    assert any(note.startswith("litert-gpu: the reference is only") for note in result.notes)
+    assert [row.error for row in result.rows if row.error] == [
+        "This reference cannot be converted to float16."
+    ]
+
+
+def test_a_gpus_rows_hold_float16_beside_int8_in_batches(pretend_gpu, tiny_package):
     (result,) = edgeleaf.bench(tiny_package, device="gpu", runs=1, seconds=0).devices
     assert result.raw.hardware == "Pretend 1" and not result.probe_times
     assert [(row.engine, row.precision, row.error) for row in result.rows] == [

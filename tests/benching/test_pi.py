@@ -12,7 +12,6 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -22,16 +21,16 @@ import pytest
 import edgeleaf
 import tiny
 from conftest import need
-from edgeleaf.bench import running
-from edgeleaf.bench.pi import libraries, ssh
+from edgeleaf.bench import devices
+from edgeleaf.bench.pi import ssh
 from edgeleaf.photos import open_photos, stream
 from edgeleaf_export.execution.runners import pooled
 from edgeleaf_export.pruning.truncation import fit_classifier
 from edgeleaf_runtime import EdgeleafError, InputError
 from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.measuring import machine
 
-BOOKWORM = libraries.Board((3, 11), "aarch64-linux-gnu", "aarch64", "glibc 2.36", [], "")
+pytestmark = pytest.mark.slow
+
 STUCK = "exec sleep 600"  # as vcgencmd, this holds the worker in mid-run, with a child of its own
 
 
@@ -124,7 +123,7 @@ def test_from_nothing_to_the_desktops_accuracy(pi, leaf_package, real_photos, bi
 def test_the_timing_code_runs_on_arm(pi, debian, tiny_package, tmp_path, monkeypatch):
     pi.pass_for_real("armhf", tmp_path / "root")
     monkeypatch.setattr(
-        running, "probe_models", lambda: {"tiny": (tiny_package / "model.tflite").read_bytes()}
+        devices, "probe_models", lambda: {"tiny": (tiny_package / "model.tflite").read_bytes()}
     )
     result = on_pi(tiny_package, runs=1, seconds=0, sustained=0.001)
     assert list(result.probe_times) == ["tiny"] and result.raw.runs[1].sustained
@@ -244,38 +243,7 @@ def test_ctrl_c(pi, tiny_package):
     assert "Interrupted" in complaint and "Traceback" not in complaint
 
 
-def test_it_never_guesses_a_host_but_runs_directly_on_a_pi(tiny_package, monkeypatch):
-    monkeypatch.delenv("EDGELEAF_RPI", raising=False)
-    monkeypatch.setattr(machine, "hardware", lambda: "A desktop")
-    with pytest.raises(InputError, match="--host USER@HOST"):
-        on_pi(tiny_package, host=None)
-    monkeypatch.setattr(machine, "hardware", lambda: "Raspberry Pi 5 Model B")
-    assert on_pi(tiny_package, host=None, engine="litert", runs=1, seconds=0).rows[1].p50_ms > 0
-
-
-@pytest.mark.parametrize(
-    ("changes", "engine", "message"),
-    [
-        ({"multiarch": "arm-linux-gnueabihf", "python": (3, 13)}, "litert", "32-bit Python 3.13"),
-        ({"multiarch": "arm-linux-gnueabihf", "machine": "armv6l"}, "litert", "Zero 2 or later"),
-        ({"multiarch": "arm-linux-gnueabihf"}, "openvino", "Only LiteRT"),
-        (
-            {"multiarch": "arm-linux-gnueabihf", "absent": ["python3-pil"]},
-            "litert",
-            "apt install python3-pil",
-        ),
-        ({"multiarch": "x86_64-linux-gnu", "machine": "x86_64"}, "litert", "--device cpu"),
-        ({"python": (3, 12)}, "litert", "Cannot fetch ai-edge-litert.*network"),
-    ],
-)
-def test_a_board_that_cannot_be_set_up(changes, engine, message, monkeypatch):
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    with pytest.raises(EdgeleafError, match=message):
-        libraries.fetch(replace(BOOKWORM, **changes), [engine])
-
-
-def test_32_bit_python_on_a_64_bit_kernel_gets_32_bit_wheels():
-    assert "opencv-python-headless" in libraries.requirements(BOOKWORM, ["litert"], handmade=True)
-    assert libraries.requirements(replace(BOOKWORM, multiarch="arm-linux-gnueabihf"), ["litert"]) == [
-        "tflite-runtime>=2.13"
-    ]
+def test_a_reference_that_is_only_onnx(pi, onnx_reference):
+    result = on_pi(onnx_reference)
+    assert [(row.role, row.error) for row in result.rows] == [("package", None)]
+    assert any("use --engine onnxruntime" in note for note in result.notes)

@@ -76,6 +76,7 @@ def test_litert_without_xnnpack(case):
 
 
 @pytest.mark.parametrize("kernels", ["AUTO", NO_XNNPACK])
+@pytest.mark.slow
 def test_tflite_runtime_2_14(case, old_runtime, kernels):
     printed = run(
         old_runtime / "python", HERE / "read_with_tflite.py", "tflite_runtime", kernels, *case.files
@@ -83,6 +84,7 @@ def test_tflite_runtime_2_14(case, old_runtime, kernels):
     assert_same_answers(json.loads(printed), case.expected)
 
 
+@pytest.mark.slow
 def test_mediapipe_reads_the_labels(case, mediapipe):
     answers = json.loads(run(*OFFLINE, mediapipe / "python", HERE / "read_with_mediapipe.py", *case.files))
     assert {label for answer in answers for label in answer} == set(case.labels)

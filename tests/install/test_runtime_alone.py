@@ -16,6 +16,7 @@ print(json.dumps([classifier.engine, classifier.predict("leaf.jpg").probabilitie
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.slow
 def test_the_runtime_installs_with_one_engine_and_predicts(engine, tiny_package, tmp_path):
     programs = install(tmp_path / "venv", *PINNED, f"{ROOT / 'runtime'}[{engine}]")
     installed = json.loads(uv("pip", "list", "--format", "json", "--python", programs / "python"))

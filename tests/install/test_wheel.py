@@ -29,6 +29,7 @@ def wheel(tmp_path_factory):
     return built
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_the_source_its_data_and_nothing_else(wheel):
     need((ROOT / ".git").exists(), "this needs a git checkout")
     expected = {
@@ -56,6 +57,7 @@ def test_pip_would_accept_every_pinned_version():
         assert platform.python_version() in allowed, name
 
 
+@pytest.mark.slow
 def test_the_first_command_works_outside_the_checkout(wheel, tmp_path):
     edgeleaf = install(tmp_path / "venv", *PINNED, wheel) / "edgeleaf"
     printed = run(edgeleaf, "export", "--model", "mdcn", "--int8", "--json", cwd=tmp_path)

@@ -88,6 +88,16 @@ def test_a_package_without_thresholds_is_unsure_only_of_low_confidence(copy):
     assert json.loads(classifier.package.manifest.to_json()) == older
 
 
+def test_only_the_newest_format_is_written(tiny_package):
+    stored = json.loads((tiny_package / "manifest.json").read_text())
+    assert (
+        stored["format_version"]
+        == Classifier(tiny_package / "model.tflite").package.manifest.format_version
+        == 2
+    )
+    assert (stored["input"]["share"], stored["input"]["threshold"]) == (1, None)
+
+
 def test_an_open_file_is_a_photo_and_stays_open(tiny_package, tmp_path):
     classifier, path, written = Classifier(tiny_package), tmp_path / "leaf.png", io.BytesIO()
     for target in (path, written):

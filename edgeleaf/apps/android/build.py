@@ -6,7 +6,7 @@ from collections.abc import Set
 from contextlib import suppress
 from pathlib import Path
 
-from edgeleaf.apps.android import code, downloads, resources, signing
+from edgeleaf.apps.android import compiling, downloads, signing
 from edgeleaf.apps.android.sources import APP_ID
 from edgeleaf.apps.android.tools import Tools
 from edgeleaf.publishing.outputs import UNKNOWN, recorded_in
@@ -20,9 +20,9 @@ MARK = "assets/built-by-edgeleaf"  # holds the digest of the source
 def build_apk(model: bytes, out: Path, app_id: str = APP_ID, source: str = "") -> None:
     tools = Tools.find()
     with whole_file(out) as draft, tempfile.TemporaryDirectory(prefix="edgeleaf-apk-") as folder:
-        linked, generated = resources.link(tools, app_id, Path(folder))
+        linked, generated = compiling.link(tools, app_id, Path(folder))
         with zipfile.ZipFile(linked, "a", zipfile.ZIP_DEFLATED) as apk:
-            apk.writestr("classes.dex", code.dex(tools, generated, Path(folder)))
+            apk.writestr("classes.dex", compiling.dex(tools, generated, Path(folder)))
             _add_native_libraries(apk)
             apk.writestr(f"assets/{TFLITE}", model, zipfile.ZIP_STORED)  # so that it is mapped in place
             apk.writestr(MARK, source)

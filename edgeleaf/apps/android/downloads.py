@@ -1,18 +1,10 @@
 """What the build takes from Maven Central, pinned by hash and fetched once."""
 
-import hashlib
-import logging
-import shutil
-import urllib.request
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
 
+from edgeleaf.apps.pinned import download
 from edgeleaf_export.cache import cache_folder
-from edgeleaf_export.files import whole_file
-from edgeleaf_runtime.errors import EdgeleafError
-
-log = logging.getLogger(__name__)
 
 CENTRAL = "https://repo.maven.apache.org/maven2"
 FOLDER = "android-downloads"
@@ -26,26 +18,8 @@ class Artifact:
     def fetch(self) -> Path:
         group, name, version, extension = self.coordinates.split(":")
         path = cache_folder(FOLDER) / f"{name}-{version}.{extension}"
-        if path.exists() and self._matches(path):
-            return path
         address = f"{CENTRAL}/{group.replace('.', '/')}/{name}/{version}/{path.name}"
-        log.info("Fetching %s", path.name)
-        with whole_file(path) as draft, draft.open("wb") as file:
-            try:
-                with urllib.request.urlopen(address, timeout=60) as response:
-                    shutil.copyfileobj(response, file)
-                file.close()
-                if not self._matches(draft):
-                    raise OSError("it does not match its hash")
-            except (OSError, HTTPException) as error:
-                raise EdgeleafError(
-                    f"Cannot fetch {address}: {error}. Run again, or put that file in {path.parent}."
-                ) from error
-        return path
-
-    def _matches(self, path: Path) -> bool:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+        return download(address, path, self.sha256, f"Run again, or put that file in {path.parent}.")
 
 
 DX = Artifact(

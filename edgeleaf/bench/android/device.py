@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from edgeleaf.apps.android.build import build_apk
-from edgeleaf.apps.android.sources import APP_ID
-from edgeleaf.apps.android.support import check_runs_on_android
+from edgeleaf.apps.android.sources import APP_ID, check_runs_on_android
 from edgeleaf.bench.android.adb import Phone, choose_phone
-from edgeleaf.bench.request import Request, parse_measurements
+from edgeleaf.bench.results import parse_measurements
+from edgeleaf.bench.staging import Request, model_files
 from edgeleaf_runtime.errors import EdgeleafError, InputError, last_line
-from edgeleaf_runtime.manifest import REFERENCE, TFLITE
+from edgeleaf_runtime.manifest import TFLITE
 from edgeleaf_runtime.measuring.job import JOB
 from edgeleaf_runtime.measuring.measurements import Measurements
 
@@ -57,9 +57,9 @@ def _write_job(request: Request, path: Path) -> None:
     job, package = replace(request.job, engines=["litert", "litert-gpu"]), request.package
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr(JOB, job.to_json())
-        for name in filter(package.has, (TFLITE, REFERENCE + TFLITE)):
+        for name in model_files(package, ["litert"]):
             archive.writestr(name, package.read(name))
-        for name in sorted({*job.photos, *job.probes.values(), *filter(None, [job.samples])}):
+        for name in job.inputs:
             archive.write(request.folder / name, name)
 
 

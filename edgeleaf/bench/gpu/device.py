@@ -1,11 +1,12 @@
 """Measure each route in a process of its own, so that one driver's crash spares the others."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 from edgeleaf.bench.channel import measure_here
 from edgeleaf.bench.gpu import routes
-from edgeleaf.bench.request import Request
+from edgeleaf.bench.staging import Request
 from edgeleaf_runtime.engines import usable_engines
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.manifest import ONNX, REFERENCE
@@ -47,7 +48,9 @@ def _write_float16(request: Request) -> None:
     from edgeleaf_export import to_float16  # the graph libraries take a second to import
 
     if request.package.has(REFERENCE + ONNX):
-        (request.folder / routes.FLOAT16).write_bytes(to_float16(request.package.read(REFERENCE + ONNX)))
+        model = request.package.read(REFERENCE + ONNX)
+        with suppress(Exception):  # a user's own graph may defeat the converter, and that row then says so
+            (request.folder / routes.FLOAT16).write_bytes(to_float16(model))
 
 
 def _together(parts: list[Measurements], notes: list[str]) -> Measurements:

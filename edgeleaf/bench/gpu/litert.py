@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from edgeleaf.bench.gpu.route import Opened
+from edgeleaf.bench.gpu import Opened
 from edgeleaf_runtime.engines import Run, handcrafted_input
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.measuring.machine import find

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from edgeleaf.bench.gpu.route import Opened
+from edgeleaf.bench.gpu import Opened
 from edgeleaf_runtime.engines import import_onnxruntime, onnxruntime_model, probabilities_of
 from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.measuring.machine import ask

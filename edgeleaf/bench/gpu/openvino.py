@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from edgeleaf.bench.gpu.route import Opened
+from edgeleaf.bench.gpu import Opened
 from edgeleaf_runtime.engines import import_openvino, openvino_model, probabilities_of
 from edgeleaf_runtime.errors import EdgeleafError
 

@@ -1,12 +1,13 @@
 """The routes to a GPU, and the worker that measures one: python -m edgeleaf.bench.gpu.routes JOB.json"""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from edgeleaf.bench.gpu import litert, onnxruntime, openvino
-from edgeleaf.bench.gpu.route import Route
+from edgeleaf.bench.gpu import Opened, litert, onnxruntime, openvino
 from edgeleaf_runtime.engines import ENGINES
-from edgeleaf_runtime.errors import EdgeleafError, last_line
+from edgeleaf_runtime.errors import EdgeleafError
 from edgeleaf_runtime.measuring.candidate import Candidate, Loaded, precision_of
 from edgeleaf_runtime.measuring.job import Job
 from edgeleaf_runtime.measuring.measurements import Role
@@ -14,6 +15,18 @@ from edgeleaf_runtime.measuring.worker import serve
 from edgeleaf_runtime.package import Package
 
 FLOAT16 = "float16.onnx"  # in the job's folder, where the worker runs
+
+
+@dataclass(frozen=True)
+class Route:
+    """One way from an engine to a GPU."""
+
+    engine: str  # the runtime's engine, whose files it reads
+    # The files' contents, the precision to compute in, and a batch size.
+    open: Callable[[Sequence[bytes], str, int], Opened]
+    batches: tuple[int, ...] = (1, 8, 32)
+    converts_to_float16: bool = True  # otherwise it needs a float16 file
+
 
 ROUTES = {
     "litert-gpu": Route("litert", litert.open_model, batches=(1,)),
@@ -38,16 +51,13 @@ def candidates(package: Package, job: Job) -> list[Candidate]:
 
 
 def _load(package: Package, route: Route, role: Role, _threads: int, batch: int) -> Loaded:
-    try:
-        if role == "float16" and not route.converts_to_float16:
-            files = [Path(FLOAT16).read_bytes()]
-        else:
-            files = [package.read(name) for name in ENGINES[route.engine].needs(role != "package")]
-        opened = route.open(files, precision_of(role, package.manifest), batch)
-    except EdgeleafError:
-        raise
-    except Exception as error:  # the engines share no error class
-        raise EdgeleafError(f"It did not load: {last_line(error)}.") from error
+    if role != "float16" or route.converts_to_float16:
+        files = [package.read(name) for name in ENGINES[route.engine].needs(role != "package")]
+    elif Path(FLOAT16).exists():
+        files = [Path(FLOAT16).read_bytes()]
+    else:
+        raise EdgeleafError("This reference cannot be converted to float16.")
+    opened = route.open(files, precision_of(role, package.manifest), batch)
     if not opened.on_gpu:
         raise EdgeleafError(f"Not timed, since it did not run as asked on the GPU: {opened.placement}.")
     return Loaded(opened.run, lambda: opened.placement)

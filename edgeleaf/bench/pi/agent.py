@@ -59,17 +59,9 @@ def describe() -> dict[str, Any]:
     offers = ""
     if absent and multiarch.endswith("gnueabihf") and shutil.which("apt-get"):
         # This needs neither root nor a network: it only reads the package lists.
-        listing = [
-            "apt-get",
-            "-qq",
-            "--print-uris",
-            "--no-install-recommends",
-            "-o",
-            "Acquire::ForceHash=SHA256",
-        ]
-        offers = subprocess.run(
-            [*listing, "install", *absent], stdin=subprocess.DEVNULL, capture_output=True, text=True
-        ).stdout
+        command = ["apt-get", "-qq", "--print-uris", "--no-install-recommends", "install", *absent]
+        command += ["-o", "Acquire::ForceHash=SHA256"]
+        offers = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout
     return {
         "multiarch": multiarch,
         "machine": os.uname().machine,
@@ -84,12 +76,9 @@ def is_archive(name: str) -> bool:
 
 
 def holds(name: str, size: int) -> bool:
+    path = Path(name)
     # A power cut can leave a file empty.
-    return (
-        Path(name).is_dir()
-        if is_archive(name)
-        else Path(name).is_file() and Path(name).stat().st_size == size
-    )
+    return path.is_dir() if is_archive(name) else path.is_file() and path.stat().st_size == size
 
 
 def forget_unused(wanted: list[str]) -> None:

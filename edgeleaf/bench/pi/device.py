@@ -6,11 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import edgeleaf_runtime
-from edgeleaf.bench import cpu
+from edgeleaf.bench.channel import CPU_WORKER, measure_here
 from edgeleaf.bench.pi import libraries, ssh
-from edgeleaf.bench.request import Request
+from edgeleaf.bench.staging import Request, model_files
 from edgeleaf_export.wording import count
-from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import MANIFEST
 from edgeleaf_runtime.measuring import machine
@@ -26,7 +25,7 @@ def measure(request: Request) -> Measurements:
     if host:
         return _over_ssh(request, host)
     if machine.hardware().startswith("Raspberry Pi"):
-        return cpu.measure(request)
+        return measure_here(CPU_WORKER, request.folder)
     raise InputError("No Pi is named. Give --host USER@HOST, or set EDGELEAF_RPI.")
 
 
@@ -35,24 +34,25 @@ def _over_ssh(request: Request, host: str) -> Measurements:
     files = _job_files(request, job)
     runtime, sources = _runtime_files()
     with ssh.connect(host) as link:
-        major, minor = link.channel.receive("python")
+        major, minor = link.receive("python")
         libraries.check_python((major, minor))
         link.send(Path(__file__).with_name("agent.py").read_text())
-        board = libraries.Board((major, minor), **link.channel.receive("board"))
-        handmade = request.package.manifest.reference_input.threshold is not None
-        fetched = {f"libraries/{path.name}": path for path in libraries.fetch(board, job.engines, handmade)}
+        board = libraries.Board((major, minor), **link.receive("board"))
+        handcrafted = request.package.manifest.reference_input.threshold is not None
+        paths = libraries.fetch(board, job.engines, handcrafted)
+        fetched = {f"libraries/{path.name}": path for path in paths}
         files = {**fetched, **sources, **files}
         sizes = {name: path.stat().st_size for name, path in files.items()}
         link.send(
             {
                 "files": sizes,
                 "libraries": [runtime, *fetched],
-                "worker": cpu.WORKER,
+                "worker": CPU_WORKER,
                 "job": job.to_json(),
                 "patience": 2 * ssh.MISSED_BEATS * ssh.BEAT_SECONDS,
             }
         )
-        missing = link.channel.receive("missing")
+        missing = link.receive("missing")
         log.info(
             "  sending %s (%.1f MB), %s among them",
             count(len(missing), "file"),
@@ -60,19 +60,16 @@ def _over_ssh(request: Request, host: str) -> Measurements:
             count(sum(name.endswith(".whl") for name in missing), "wheel"),
         )
         for name in missing:
-            if not link.send(name, files[name]):
+            if not link.send(name, files[name].read_bytes()):
                 break
-        return link.channel.result()
+        return link.result()
 
 
 def _job_files(request: Request, job: Job) -> dict[str, Path]:
     names, package = [job.package], request.package
     if not package.lone:
-        models = [
-            name for each in job.engines for name in ENGINES[each].files + ENGINES[each].reference_files
-        ]
-        names = [f"{job.package}/{name}" for name in (MANIFEST, *filter(package.has, models))]
-    names += [*job.photos, *job.probes.values(), *filter(None, [job.samples])]
+        names = [f"{job.package}/{name}" for name in (MANIFEST, *model_files(package, job.engines))]
+    names += job.inputs
     return {name: request.folder / name for name in names}
 
 

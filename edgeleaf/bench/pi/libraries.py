@@ -5,16 +5,13 @@ import re
 import subprocess
 import sys
 import tempfile
-import urllib.request
 from collections.abc import Sequence
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
 
+from edgeleaf.apps.pinned import download, file_hash
 from edgeleaf_export.cache import cache_folder
-from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.errors import EdgeleafError, InputError, last_line
-from edgeleaf_runtime.package import sha256
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +40,8 @@ def check_python(python: Version) -> None:
         )
 
 
-def requirements(board: Board, engines: Sequence[str], handmade: bool = False) -> list[str]:
-    """`handmade` is for a package that takes hand-made features."""
+def requirements(board: Board, engines: Sequence[str], handcrafted: bool = False) -> list[str]:
+    """`handcrafted` is for a package that takes handcrafted features."""
     architecture = ARCHITECTURES.get(board.multiarch)
     if not architecture or board.machine == "armv6l":
         raise InputError(
@@ -59,7 +56,7 @@ def requirements(board: Board, engines: Sequence[str], handmade: bool = False) -
             )
         if set(engines) != {"litert"}:
             raise InputError("Only LiteRT runs on 32-bit Raspberry Pi OS. Leave out --engine.")
-        if handmade:
+        if handcrafted:
             raise InputError(
                 "This package needs OpenCV, which has no 32-bit wheel. Use 64-bit Raspberry Pi OS."
             )
@@ -67,12 +64,12 @@ def requirements(board: Board, engines: Sequence[str], handmade: bool = False) -
     old = "litert" in engines and board.python < (3, 10)
     litert = "tflite-runtime>=2.13" if old else "ai-edge-litert"
     wheels = [litert if engine == "litert" else engine for engine in engines]
-    wheels += ["opencv-python-headless<4.12" if old else "opencv-python-headless"] * handmade
+    wheels += ["opencv-python-headless<4.12" if old else "opencv-python-headless"] * handcrafted
     return [*wheels, "numpy<2" if old else "numpy", "pillow", "pillow-heif"]
 
 
-def fetch(board: Board, engines: Sequence[str], handmade: bool = False) -> list[Path]:
-    wanted = requirements(board, engines, handmade)
+def fetch(board: Board, engines: Sequence[str], handcrafted: bool = False) -> list[Path]:
+    wanted = requirements(board, engines, handcrafted)
     # No 32-bit wheel of numpy or Pillow is published, so those are Debian's.
     debs = _debs(board) if ARCHITECTURES[board.multiarch] == "armv7l" and board.absent else []
     return [*(_wheel(board, requirement) for requirement in wanted), *debs]
@@ -82,24 +79,26 @@ def _wheel(board: Board, requirement: str) -> Path:
     architecture, glibc = ARCHITECTURES[board.multiarch], int(board.glibc.split(".")[1])
     key = f"{architecture}-python{_dotted(board.python)}-glibc{glibc}-{re.sub(r'[<>=]', '_', requirement)}"
     folder = cache_folder("pi") / key
-    if not any(folder.glob("*.whl")):
-        log.info("  fetching %s for %s", requirement, architecture)
-        tags = [f"manylinux_2_{minor}" for minor in range(glibc, 16, -1)] + ["manylinux2014"]
-        command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--no-input"]
-        command += [f"--python-version={_dotted(board.python)}", "--disable-pip-version-check", "--retries=2"]
-        command += [f"--platform={tag}_{architecture}" for tag in tags]
-        with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
-            done = subprocess.run([*command, "--dest", draft, requirement], capture_output=True, text=True)
-            if done.returncode:
-                raise EdgeleafError(
-                    f"Cannot fetch {requirement} for Python {_dotted(board.python)} on {architecture}: "
-                    f"{last_line(done.stderr)}. "
-                    "Check this computer's network, and that the Pi runs Bookworm or later."
-                )
-            (wheel,) = Path(draft).iterdir()
-            folder.mkdir(exist_ok=True)
-            wheel.replace(folder / wheel.name)
-    return max(folder.glob("*.whl"))
+    for kept in folder.glob("*/*.whl"):  # each lies in a folder that is named by its hash
+        if file_hash(kept) == kept.parent.name:
+            return kept
+    log.info("  fetching %s for %s", requirement, architecture)
+    tags = [f"manylinux_2_{minor}" for minor in range(glibc, 16, -1)] + ["manylinux2014"]
+    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--no-input"]
+    command += [f"--python-version={_dotted(board.python)}", "--disable-pip-version-check", "--retries=2"]
+    command += [f"--platform={tag}_{architecture}" for tag in tags]
+    with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
+        done = subprocess.run([*command, "--dest", draft, requirement], capture_output=True, text=True)
+        if done.returncode:
+            raise EdgeleafError(
+                f"Cannot fetch {requirement} for Python {_dotted(board.python)} on {architecture}: "
+                f"{last_line(done.stderr)}. "
+                "Check this computer's network, and that the Pi runs Bookworm or later."
+            )
+        (wheel,) = Path(draft).iterdir()
+        home = folder / file_hash(wheel)
+        home.mkdir(parents=True, exist_ok=True)
+        return wheel.replace(home / wheel.name)
 
 
 def _debs(board: Board) -> list[Path]:
@@ -109,22 +108,8 @@ def _debs(board: Board) -> list[Path]:
         raise EdgeleafError(
             f"The Pi lacks {' and '.join(board.absent)}, and its apt lists no source. {instead}"
         )
-    paths = []
-    for address, digest in offers:
-        paths.append(path := cache_folder("pi") / f"{digest}.deb")
-        if path.exists() and sha256(path.read_bytes()) == digest:
-            continue
-        log.info("  fetching %s", address.rpartition("/")[2])
-        try:
-            with urllib.request.urlopen(address, timeout=30) as response:
-                data = response.read()
-            if sha256(data) != digest:
-                raise OSError("it does not match its hash")
-        except (OSError, HTTPException) as error:
-            raise EdgeleafError(f"Cannot fetch {address} for the Pi: {error}. {instead}") from error
-        with whole_file(path) as draft:
-            draft.write_bytes(data)
-    return paths
+    folder = cache_folder("pi")
+    return [download(address, folder / f"{digest}.deb", digest, instead) for address, digest in offers]
 
 
 def _dotted(version: Version) -> str:

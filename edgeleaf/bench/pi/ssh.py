@@ -1,15 +1,14 @@
 """One connection through the system's ssh, so that the user's own configuration and host keys apply."""
 
-import json
 import re
 import shlex
 import shutil
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 from edgeleaf.bench.channel import Channel, open_channel
 from edgeleaf_runtime.errors import InputError, last_line
@@ -27,25 +26,8 @@ _BOOTSTRAP = (
 )
 
 
-class Link:
-    def __init__(self, channel: Channel) -> None:
-        self.channel = channel
-        self._sending = threading.Lock()
-
-    def send(self, message: object, file: Path | None = None) -> bool:
-        with self._sending:
-            return self.channel.write(
-                json.dumps(message).encode() + b"\n" + (file.read_bytes() if file else b"")
-            )
-
-    def beat(self, stop: threading.Event) -> None:
-        while not stop.wait(BEAT_SECONDS):
-            with self._sending:
-                self.channel.write(b"\n")
-
-
 @contextmanager
-def connect(host: str) -> Iterator[Link]:
+def connect(host: str) -> Iterator[Channel]:
     # ssh can paste a name into a ProxyCommand, which a shell then reads.
     if not re.fullmatch(r"[\w\[][\w.@:%/\[\]+-]*", host) or "@-" in host:
         raise InputError(f"{host!r} is not a host name. Give --host USER@HOST, or a name from ~/.ssh/config.")
@@ -60,16 +42,16 @@ def connect(host: str) -> Iterator[Link]:
     if not (sys.stdin and sys.stdin.isatty()):
         options.append("BatchMode=yes")  # nobody is there to answer a prompt
     remote = shlex.join(["python3", "-I", "-c", _BOOTSTRAP])
-    stop = threading.Event()
-    with open_channel(
-        ["ssh", "-T", *(f"-o{each}" for each in options), "--", host, remote], partial(_explain, host)
-    ) as channel:
-        link = Link(channel)
-        threading.Thread(target=link.beat, args=[stop], daemon=True).start()
-        try:
-            yield link
-        finally:
-            stop.set()
+    command = ["ssh", "-T", *(f"-o{each}" for each in options), "--", host, remote]
+    with open_channel(command, partial(_explain, host)) as channel:
+        threading.Thread(target=_beat, args=[channel], daemon=True).start()
+        yield channel
+
+
+def _beat(channel: Channel) -> None:
+    """Tell the Pi that the link is alive, until the channel closes."""
+    while channel.write(b"\n"):
+        time.sleep(BEAT_SECONDS)
 
 
 def _explain(host: str, status: int, complaint: str) -> str:

@@ -44,6 +44,11 @@ class Job:
     engines: list[str]  # empty: the device's own choice
     protocol: Protocol
 
+    @property
+    def inputs(self) -> list[str]:
+        """The files that it names, but for the package."""
+        return sorted({*self.photos, *self.probes.values(), *filter(None, [self.samples])})
+
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 

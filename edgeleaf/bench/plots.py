@@ -14,11 +14,9 @@ Draw = Callable[..., None]  # takes axes and entries
 
 def plots(entries: list[Entry]) -> dict[str, str]:
     """Each plot that has something to show, by title, as SVG in base64."""
+    timed = [each for each in entries if each.run.latency_ms]
     wanted: dict[str, tuple[Draw, list[Entry]]] = {
-        "Latency: every timed run, with the median marked": (
-            _latency,
-            [e for e in entries if e.run.latency_ms],
-        ),
+        "Latency: every timed run, with the median marked": (_latency, timed),
         "Accuracy drop, with its 95% interval": (_drop, [e for e in entries if e.row.drop is not None]),
         "Where a photo's time goes": (_stages, [e for e in entries if e.row.photo_ms]),
         "Latency over the sustained run": (_sustained, [e for e in entries if e.run.sustained]),

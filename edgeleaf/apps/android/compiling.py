@@ -1,4 +1,4 @@
-"""Compile the app's Java to a dex, which is kept: it is the same for every package."""
+"""Compile the app: its manifest and resources into the start of an APK, and its Java into a dex."""
 
 import logging
 import os
@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from edgeleaf.apps.android import downloads
-from edgeleaf.apps.android.sources import java_files
+from edgeleaf.apps.android.sources import APP, APP_ID, MIN_SDK, ROOT, TARGET_SDK, java_files
 from edgeleaf.apps.android.tools import Tools
 from edgeleaf_export.cache import cache_folder, remember
 
@@ -15,8 +15,26 @@ log = logging.getLogger(__name__)
 QUICK_START = "-XX:TieredStopAtLevel=1"  # these programs end before an optimising compiler pays off
 
 
+def link(tools: Tools, app_id: str, work: Path) -> tuple[Path, list[Path]]:
+    """Returns the unfinished APK, and the Java that names its resources."""
+    # Gradle refuses a package name in the manifest, and aapt2 demands one.
+    manifest = (ROOT / APP / "AndroidManifest.xml").read_bytes()
+    named = manifest.replace(b"<manifest ", f'<manifest package="{APP_ID}" '.encode())
+    (work / "AndroidManifest.xml").write_bytes(named)
+    tools.run("aapt2", "compile", "--dir", ROOT / APP / "res", "-o", "res.zip", folder=work)
+    tools.run(
+        *("aapt2", "link", "res.zip", "-I", tools.platform, "--manifest", "AndroidManifest.xml"),
+        *("--min-sdk-version", str(MIN_SDK), "--target-sdk-version", str(TARGET_SDK)),
+        *("--version-code", "1", "--version-name", "1.0", "--rename-manifest-package", app_id),
+        "--warn-manifest-validation",  # Debian's aapt2 is older than <uses-native-library>
+        *("--java", "generated", "-o", "linked.apk"),
+        folder=work,
+    )
+    return work / "linked.apk", sorted((work / "generated").rglob("*.java"))
+
+
 def dex(tools: Tools, generated: list[Path], work: Path) -> bytes:
-    """`generated` is the Java that aapt2 wrote."""
+    """`generated` is the Java that aapt2 wrote. The dex is kept: it is the same for every package."""
     sources, path = [*java_files(), *generated], work / "classes.dex"
 
     def make() -> bytes:
