@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy.stats import binomtest
+from sklearn.metrics import confusion_matrix, matthews_corrcoef, roc_auc_score
 
 from edgeleaf_export import Array
-from edgeleaf_export.validation.statistics import Z95
 
 
 @dataclass(frozen=True)
@@ -38,60 +39,36 @@ class Scores:
     mcc: float | None  # over all classes at once
     macro: Metrics
     weighted: Metrics
-    classes: dict[str, Metrics]  # those that have photos or were answered
-    confusion: list[list[int]]  # [truth][answer], in the order of `classes`
+    classes: dict[str, Metrics]  # those that have photos or were predicted
+    confusion: list[list[int]]  # [true][predicted], in the order of `classes`
 
 
 def scores(truth: Array, probabilities: Array, labels: Sequence[str]) -> Scores:
-    photos = len(truth)
-    shown, places = np.unique(np.concatenate([truth, probabilities.argmax(1)]), return_inverse=True)
-    confusion = np.zeros((len(shown), len(shown)), int)
-    np.add.at(confusion, (places[:photos], places[photos:]), 1)
-    classes = {
-        labels[index]: _one_class(confusion, at, _auc(truth == index, probabilities[:, index]))
-        for at, index in enumerate(shown)
-    }
+    probabilities = np.nan_to_num(probabilities)  # a broken engine or a diverged head still gets its score
+    predicted = probabilities.argmax(1)
+    shown = np.union1d(truth, predicted)
+    classes = {labels[at]: _one_class(truth == at, predicted == at, probabilities[:, at]) for at in shown}
     present = [each for each in classes.values() if each.photos]
-    right = int(confusion.trace())
-    given = np.maximum(probabilities[np.arange(photos), truth], np.finfo(float).eps)
+    right = binomtest(int((truth == predicted).sum()), len(truth))
+    low, high = right.proportion_ci(method="wilson")
+    given = np.maximum(probabilities[np.arange(len(truth)), truth], np.finfo(float).eps)
     return Scores(
-        100 * right / photos,
-        *wilson(right, photos),
+        accuracy=100 * right.k / right.n,
+        accuracy_low=100 * float(low),
+        accuracy_high=100 * float(high),
         loss=float(-np.log(given).mean()),
-        mcc=_mcc(confusion),
+        mcc=_mcc(truth, predicted),
         macro=_average(present, [1] * len(present)),
         weighted=_average(present, [each.photos for each in present]),
         classes=classes,
-        confusion=confusion.tolist(),
+        confusion=confusion_matrix(truth, predicted, labels=range(len(labels)))[
+            np.ix_(shown, shown)
+        ].tolist(),
     )
 
 
-def wilson(right: int, photos: int) -> tuple[float, float]:
-    centre = (right + Z95**2 / 2) / (photos + Z95**2)
-    margin = Z95 * (right * (photos - right) / photos + Z95**2 / 4) ** 0.5 / (photos + Z95**2)
-    return 100 * max(centre - margin, 0), 100 * min(centre + margin, 1)
-
-
-def roc(positive: Array, score: Array) -> tuple[Array, Array]:
-    """The false and the true positive rate at each distinct score, from 0 to 1."""
-    order = np.argsort(-score)
-    ends = np.flatnonzero(np.append(np.diff(score[order]), 1))  # tied scores make one step
-    true = np.append(0, np.cumsum(positive[order])[ends])
-    false = np.append(0, ends + 1) - true
-    return false / false[-1], true / true[-1]
-
-
-def _auc(positive: Array, score: Array) -> float | None:
-    if positive.all() or not positive.any():
-        return None
-    false, true = roc(positive, score)
-    return float(np.trapezoid(true, false))
-
-
-def _one_class(confusion: Array, at: int, auc: float | None) -> Metrics:
-    tp = int(confusion[at, at])
-    fn, fp = int(confusion[at].sum()) - tp, int(confusion[:, at].sum()) - tp
-    tn = int(confusion.sum()) - tp - fn - fp
+def _one_class(truth: Array, predicted: Array, score: Array) -> Metrics:
+    (tn, fp), (fn, tp) = confusion_matrix(truth, predicted, labels=[False, True]).tolist()
     return Metrics(
         photos=tp + fn,
         precision=_share(tp, fp),
@@ -102,8 +79,8 @@ def _one_class(confusion: Array, at: int, auc: float | None) -> Metrics:
         fpr=_share(fp, tn),
         fnr=_share(fn, tp),
         fdr=_share(fp, tp),
-        mcc=_mcc(np.array([[tp, fn], [fp, tn]])),
-        auc=auc,
+        mcc=_mcc(truth, predicted),
+        auc=float(roc_auc_score(truth, score)) if tp + fn and tn + fp else None,
     )
 
 
@@ -111,11 +88,10 @@ def _share(part: int, rest: int) -> float | None:
     return 100 * part / (part + rest) if part + rest else None
 
 
-def _mcc(confusion: Array) -> float | None:
-    truths, answers = confusion.sum(1, float), confusion.sum(0, float)
-    total = truths.sum()
-    spread = (total**2 - truths @ truths) * (total**2 - answers @ answers)
-    return float((confusion.trace() * total - truths @ answers) / spread**0.5) if spread else None
+def _mcc(truth: Array, predicted: Array) -> float | None:
+    """Where either holds only one class it is 0/0, which scikit-learn gives as 0."""
+    varied = (truth != truth[0]).any() and (predicted != predicted[0]).any()
+    return float(matthews_corrcoef(truth, predicted)) if varied else None
 
 
 def _average(classes: Sequence[Metrics], weights: Sequence[int]) -> Metrics:

@@ -32,20 +32,20 @@ def render_page(template: str, **values: Any) -> str:
 
 def svg(draw: Callable[[Axes], None], height: float) -> str:
     """The plot, in base64."""
-    with mpl.rc_context(STYLE):
-        figure = Figure(figsize=(10, height), layout="constrained")
-        draw(figure.subplots())
-        image = io.BytesIO()
-        figure.savefig(image, format="svg", metadata={"Date": None})
-    return base64.b64encode(image.getvalue()).decode()
+    image = _drawn(lambda figure: draw(figure.subplots()), 10, height, format="svg", metadata={"Date": None})
+    return base64.b64encode(image).decode()
 
 
-def png(draw: Callable[[Figure], None], width: float, height: float) -> bytes:
+def png(draw: Callable[[Figure], None], width: float, height: float, source: str = "") -> bytes:
+    """Its only metadata is `source`, the digest of what it shows."""
+    metadata = {"Software": None, "Source": source}
+    return _drawn(draw, width, height, format="png", metadata=metadata, pil_kwargs={"compress_level": 3})
+
+
+def _drawn(draw: Callable[[Figure], None], width: float, height: float, **saving: Any) -> bytes:
     with mpl.rc_context(STYLE):
-        figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
-        draw(figure)
-        image = io.BytesIO()
-        figure.savefig(image, format="png", pil_kwargs={"compress_level": 3})
+        draw(figure := Figure(figsize=(width, height), dpi=130, layout="constrained"))
+        figure.savefig(image := io.BytesIO(), **saving)
     return image.getvalue()
 
 

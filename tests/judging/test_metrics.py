@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import binomtest
 from sklearn import metrics as sk
 
-from edgeleaf.evaluation.metrics import roc, scores, wilson
+from edgeleaf.evaluation.metrics import scores
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -49,14 +48,19 @@ def test_every_figure_agrees_with_scikit_learn(seed, classes, photos, without_ph
         same(each.mcc or 0, sk.matthews_corrcoef(real, called))
         if 0 < support < photos:
             same(each.auc, sk.roc_auc_score(real, score))
-            np.testing.assert_allclose(
-                roc(real, score), sk.roc_curve(real, score, drop_intermediate=False)[:2]
-            )
         else:
             assert (each.auc, each.mcc) == (None, None)
 
 
 @pytest.mark.parametrize(("right", "photos"), [(0, 1), (5, 5), (120, 128), (3, 1000)])
 def test_the_interval_is_wilsons(right, photos):
-    expected = binomtest(right, photos).proportion_ci(method="wilson")
-    assert wilson(right, photos) == pytest.approx([100 * each for each in expected], abs=0.01)
+    found = scores(np.zeros(photos, int), np.eye(2)[(np.arange(photos) >= right).astype(int)], "ab")
+    z = 1.96
+    centre, margin = right + z**2 / 2, z * (right * (photos - right) / photos + z**2 / 4) ** 0.5
+    expected = [100 * (centre + side * margin) / (photos + z**2) for side in (-1, 1)]
+    assert [found.accuracy_low, found.accuracy_high] == pytest.approx(expected, abs=0.01)
+
+
+def test_outputs_that_are_not_numbers_still_get_a_score():
+    found = scores(np.array([0, 1]), np.full((2, 2), np.nan), "ab")
+    assert (found.accuracy, found.mcc, found.macro.auc) == (50, None, 0.5)
