@@ -4,6 +4,7 @@ from typing import Any
 
 from edgeleaf.cli.options import OWN_MODEL, argument, option, takes
 from edgeleaf.cli.output import print_json, print_table, print_text
+from edgeleaf.reports.tables import UNKNOWN, from_columns
 
 
 @takes(
@@ -25,20 +26,19 @@ def explain(json: bool, **options: Any) -> None:
     if json:
         print_json(asdict(result, dict_factory=lambda items: {k: v for k, v in items if k != "heat"}))
         return
-    sides = result.sides
-    rows = {
-        "Runs as": [side.runs_as for side in sides],
-        "Answer": [side.answer for side in sides],
-        "Confidence": [f"{side.confidence:.1%}" for side in sides],
+    disputed = any(side.answer != result.label for side in result.sides)
+    columns = {
+        side.role.title(): {
+            "Runs as": side.runs_as,
+            "Answer": side.answer,
+            "Confidence": f"{side.confidence:.1%}",
+            "Unsure": side.reason or UNKNOWN,
+            f"Probability of {result.label}": f"{side.probability:.1%}" if disputed else UNKNOWN,
+            "Heat map's peak": "{:.0%} across, {:.0%} down".format(*side.peak) if side.peak else UNKNOWN,
+        }
+        for side in result.sides
     }
-    if any(side.reason for side in sides):
-        rows["Unsure"] = [side.reason or "-" for side in sides]
-    if any(side.answer != result.label for side in sides):
-        rows[f"In {result.label}"] = [f"{side.probability:.1%}" for side in sides]
-    rows["Hottest spot"] = [
-        f"{side.peak[0]:.0%} across, {side.peak[1]:.0%} down" if side.peak else "-" for side in sides
-    ]
-    print_table(["", *(side.role.title() for side in sides)], [[name, *row] for name, row in rows.items()], 1)
+    print_table(*from_columns(columns), names=1)
     moved = [] if result.moved is None else [f"{result.moved:.0f}% of the attention moved."]
     print_text(
         "", *moved, *result.notes, f"Wrote {result.path}: {METHODS[result.method]} for {result.label}."

@@ -6,29 +6,22 @@ import os
 import signal
 import sys
 import warnings
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from edgeleaf.cli import android, bench, evaluate, explain, export, inspect, models, predict, train
 from edgeleaf.cli.output import printable
 
 app = typer.Typer(
-    help="Prune and int8-quantize leaf-disease classifiers, and prove the result.",
+    help="Prune and int8-quantize leaf-disease classifiers, and validate the result.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(train.train)
-app.command()(export.export)
-app.command()(predict.predict)
-app.command()(bench.bench)
-app.command()(evaluate.evaluate)
-app.command()(explain.explain)
-app.command()(inspect.inspect)
-app.command()(android.android)
-app.command()(models.models)
+for _name in ("train", "export", "predict", "bench", "evaluate", "explain", "inspect", "android", "models"):
+    app.command()(getattr(import_module(f"edgeleaf.cli.{_name}"), _name))
 
 INTERRUPTED = 130
 

@@ -38,7 +38,7 @@ def switch(name: str, text: str, **more: Any) -> Parameter:
 
 
 def takes(*parameters: Parameter) -> Callable[[Command], Command]:
-    """Give a command these and --json, as keywords. None is left out, so that the function's default holds."""
+    """Give a command these and --json, as keywords. None is left out, so the function's default holds."""
 
     def declare(command: Command) -> Command:
         @wraps(command)

@@ -1,8 +1,9 @@
-"""Show which parts of a photo an answer rests on."""
+"""Show which parts of a photo drive a prediction."""
 
 import logging
 import os
 import re
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
@@ -12,19 +13,18 @@ from edgeleaf.evaluation.explanation.attention import Attention, frame_of, heat_
 from edgeleaf.evaluation.explanation.picture import overlays
 from edgeleaf.evaluation.subjects import (
     Subject,
-    check_subject,
+    check_subjects,
     model_subject,
     names_package,
     package_subject,
-    refuse_model_options,
-    short_name,
 )
+from edgeleaf.models.own.naming import model_name
 from edgeleaf.photos import open_photos, read_labels
 from edgeleaf.photos.names import name_key
 from edgeleaf.publishing.digests import digest, model_digest
 from edgeleaf.publishing.outputs import claim
-from edgeleaf.reports.pages import caption, with_source
-from edgeleaf_export import Array
+from edgeleaf.reports.pages import caption
+from edgeleaf_export import Array, frontends
 from edgeleaf_export.files import whole_file
 from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingKeywords, PreprocessingOverrides
 from edgeleaf_export.wording import some
@@ -37,8 +37,9 @@ log = logging.getLogger(__name__)
 
 METHODS = {"gradcam++": "Grad-CAM++", "lime": "LIME"}
 SAMPLES, FEWEST_SAMPLES, MOST_SAMPLES = 600, 100, 100_000
+NO_GRADIENTS = "Grad-CAM++ needs gradients, and the {} has layers that edgeleaf can run but not compile."
 UNROUNDED = (
-    "Grad-CAM++ used the package's int8 weights, but no rounding between layers, which has no gradient. "
+    "Grad-CAM++ used the package's int8 weights, but float activations, as quantizing has no gradient. "
     "--method lime runs the package itself."
 )
 
@@ -68,67 +69,71 @@ def explain(
 ) -> Explanation:
     """Draw the evidence for `label`, by default the answer, into the PNG `out`.
 
-    `method` is "gradcam++" or "lime". The default is the first, unless a package has no ONNX file for it.
+    `method` is "gradcam++" or "lime". The default is the first, wherever there are gradients for it.
     """
     model, photo = os.fspath(model), Path(photo)
     if method is not None and method not in METHODS:
         raise InputError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
     if not FEWEST_SAMPLES <= samples <= MOST_SAMPLES or seed < 0:
         raise InputError(f"--samples must be {FEWEST_SAMPLES} to {MOST_SAMPLES:,}, and --seed 0 or more.")
-    stated = PreprocessingOverrides.parse(**preprocessing)
-    check_subject(model, stated)
+    overrides = PreprocessingOverrides.parse(**preprocessing)
+    check_subjects([model], labels, overrides)
     package = Package(model) if names_package(model) else None
-    has_graph = package is None or package.has(ONNX)
-    method = method or ("gradcam++" if has_graph else "lime")
-    if method == "gradcam++" and not has_graph:
-        raise InputError(
-            f"Grad-CAM++ needs the package's {ONNX}. Give the whole folder, or use --method lime."
-        )
-    name = _file_name(photo.stem, short_name(model), label, method.rstrip("+"))
-    path = Path("explanations", name) if out is None else Path(out)
-    if path.suffix.lower() != ".png":
-        raise InputError(f"--out must name a file that ends in .png, not {path}.")
+    if package and not package.has(ONNX):
+        if method == "gradcam++":
+            raise InputError(
+                f"Grad-CAM++ needs the package's {ONNX}. Give the whole folder, or use --method lime."
+            )
+        method = "lime"
+    if out is not None and Path(out).suffix.lower() != ".png":
+        raise InputError(f"--out must name a file that ends in .png, not {out}.")
     if photo.is_dir():
         raise InputError(f"{photo} is a folder. Name one photo in it.")
     decode(photo, Resize(8, 8))  # refused now, before a model takes seconds to load
     content = photo.read_bytes()
-
-    if package:
-        refuse_model_options(labels, stated)
     renamed = read_labels(labels) if labels is not None else None
     photos = open_photos(data, one_class=True) if data is not None and not package else None
     source = digest(model_digest(model, photos), sha256(content))
-    with claim(path, {source}, given=out is not None) as place:
+
+    with ExitStack() as claims:
+        # --out is refused before the work starts. The default name must wait for the method.
+        given = None if out is None else claims.enter_context(claim(Path(out), {source}, given=True))
         if package:
-            subjects = _package_sides(package, method)
+            subjects = _package_sides(package, with_graphs=method != "lime")
         else:
-            subjects = {"model": model_subject(model, photos, renamed, stated)}
+            subjects = {"model": model_subject(model, photos, renamed, overrides)}
+        method, notes = _method(method, subjects)
+        name = _file_name(photo.stem, model_name(Path(model)), label, method.rstrip("+"))
+        place = given or claims.enter_context(claim(Path("explanations", name), {source}, given=False))
+
         *_, last = subjects.values()
         answers = {role: subject.answer(content) for role, subject in subjects.items()}
-        index = (
-            int([*answers.values()][-1].probabilities.argmax())
-            if label is None
-            else _index(label, last.labels)
-        )
-        frame = frame_of(content, last.input, str(photo))
-
-        sides = []
+        *_, (probabilities, _) = answers.values()
+        index = int(probabilities.argmax()) if label is None else _index(label, last.labels)
+        frame, sides = frame_of(content, last.input, str(photo)), []
         for role, maps in _maps(subjects, content, frame, method, index, samples, seed).items():
-            heat, answer = heat_over(frame, maps), answers[role].probabilities
-            said = (
-                last.labels[answer.argmax()],
-                float(answer.max()),
-                answers[role].reason,
-                float(answer[index]),
-            )
+            heat, (scores, reason) = heat_over(frame, maps), answers[role]
+            said = last.labels[scores.argmax()], float(scores.max()), reason, float(scores[index])
             sides.append(Attention(role, subjects[role].runs_as, *said, peak_of(heat), heat))
         distance = moved(sides[0].heat, sides[1].heat) if len(sides) == 2 else None
         title = f"{METHODS[method]} for {caption(last.labels[index], 40)}"
         title += "" if distance is None else f": {distance:.0f}% of the attention moved"
-        picture = with_source(overlays(frame, sides, title, photo.name), source)
+        picture = overlays(frame, sides, title, photo.name, source)
         with whole_file(path := place()) as draft:
             draft.write_bytes(picture)
-    return Explanation(path, method, last.labels[index], sides, distance, _notes(package, method, sides))
+    return Explanation(
+        path, method, last.labels[index], sides, distance, notes + _notes(package, method, sides)
+    )
+
+
+def _method(asked: str | None, subjects: dict[str, Subject]) -> tuple[str, list[str]]:
+    """The method to use, and a note if it is not the usual one."""
+    obstacles = [NO_GRADIENTS.format(role) for role, each in subjects.items() if not each.graph]
+    if asked == "lime" or not obstacles:
+        return asked or "gradcam++", []
+    if asked:
+        raise InputError(f"{obstacles[0]} Use --method lime.")
+    return "lime", [f"{obstacles[0]} LIME was used instead."]
 
 
 def _file_name(*parts: str | None) -> str:
@@ -144,17 +149,16 @@ def _index(label: str, labels: tuple[str, ...]) -> int:
     return keys.index(name_key(label))
 
 
-def _package_sides(package: Package, method: str) -> dict[str, Subject]:
+def _package_sides(package: Package, with_graphs: bool) -> dict[str, Subject]:
     sides = {}
+    has_reference = package.has(REFERENCE + ONNX) if with_graphs else engines.usable_engines(package, True)
     for role, engine, file in ("reference", "reference", REFERENCE + ONNX), ("package", None, ONNX):
-        if method == "lime":
-            if engines.usable_engines(package, role == "reference") or role == "package":
-                sides[role] = package_subject(package.path, engine)
-        elif package.has(file):
-            from edgeleaf_export.frontends.onnx.dequantize import read_back
-
-            subject = package_subject(package.path, engine)
-            sides[role] = replace(subject, graph=replace(read_back(package.read(file)), input=subject.input))
+        if role == "package" or has_reference:
+            sides[role] = side = package_subject(package.path, engine)
+            if with_graphs:
+                with suppress(frontends.NotCompilable):
+                    graph = replace(frontends.read_back(package.read(file)), input=side.input)
+                    sides[role] = replace(side, graph=graph)
     return sides
 
 
@@ -165,7 +169,7 @@ def _maps(
     if method == "lime":
         from edgeleaf.evaluation.explanation.lime import lime, segment
 
-        log.info("Running %d altered copies of the photo", samples)
+        log.info("Running %d perturbed copies of the photo", samples)
         segments = segment(frame)  # the same ones, hidden alike, for every side
         return {role: [lime(each, photo, segments, label, samples, seed)] for role, each in subjects.items()}
     from edgeleaf_export import grad_cam

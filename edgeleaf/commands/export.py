@@ -53,8 +53,8 @@ def export(
     written, and an earlier package at `out` stays as it was.
     """
     model = os.fspath(model)
-    stated = PreprocessingOverrides.parse(**preprocessing)
-    check_model(model, stated)
+    overrides = PreprocessingOverrides.parse(**preprocessing)
+    check_model(model, overrides)
     if int8 and fp16:
         raise InputError("Choose one of --int8 and --fp16.")
     options = Options(
@@ -70,17 +70,19 @@ def export(
     )
     if data is None:
         if int8 and model != BUILT_IN:
-            raise InputError("--int8 needs photos, to calibrate the model and check it. Add --data PHOTOS.")
+            raise InputError("--int8 needs photos, to calibrate and validate the model. Add --data PHOTOS.")
         needs = {"--student": student, "--target": target, "--min-speedup": min_speedup, "--max-mb": max_mb}
         needs |= {"--sparsity": sparsity, "--prune RATIO": isinstance(options.prune, float)}
         needs |= {"--prune auto without --int8": options.prune == "auto" and not int8}
         for option in filter(needs.get, needs):
-            raise InputError(f"{option} needs photos, to refit the model and check it. Add --data PHOTOS.")
+            raise InputError(
+                f"{option} needs photos, to retrain the model and validate it. Add --data PHOTOS."
+            )
     if student:
         entry_named(student)
     names = read_labels(labels) if labels is not None else None
     costs = Costs(load_probe_times(target)) if target is not None else None
-    name = model if model in NAMES else model_name(Path(model))
+    name = model_name(Path(model))
     folder = Path(out) if out is not None else Path("packages", name)
     photos = open_photos(data, one_class=model not in NAMES) if data is not None else None
     digest = model_digest(model, photos)
@@ -94,7 +96,7 @@ def export(
         from edgeleaf_export import export_model, export_stored
 
         notes = list(photos.notes) if photos else []
-        opened = open_source(model, photos, names, stated, notes)
+        opened = open_source(model, photos, names, overrides, notes)
         source, samples = compiler_inputs(opened, name, digest, photos, others, notes)
         if model == BUILT_IN and not photos:
             done = export_stored(source, STORED, samples, options)

@@ -12,38 +12,31 @@ from edgeleaf_runtime import Classifier, InputError, Prediction
 from edgeleaf_runtime.parallel import usable_cores
 
 Source = StrPath | IO[bytes]  # a photo, a folder of them, or an open file
+Sources = Source | Sequence[Source]
+Answers = dict[Path | IO[bytes], Prediction | InputError]
 
 
 @overload
 def predict(
     package: StrPath,
-    photos: Source | Sequence[Source],
+    photos: Sources,
     *,
-    engine: str | None = None,
-    threads: int = 1,
-    together: Literal[False] = False,
-) -> dict[Path | IO[bytes], Prediction | InputError]: ...
-
-
-@overload
-def predict(
-    package: StrPath,
-    photos: Source | Sequence[Source],
-    *,
-    engine: str | None = None,
-    threads: int = 1,
+    engine: str | None = ...,
+    threads: int = ...,
     together: Literal[True],
 ) -> Prediction: ...
-
-
+@overload
 def predict(
     package: StrPath,
-    photos: Source | Sequence[Source],
+    photos: Sources,
     *,
-    engine: str | None = None,
-    threads: int = 1,
-    together: bool = False,
-) -> dict[Path | IO[bytes], Prediction | InputError] | Prediction:
+    engine: str | None = ...,
+    threads: int = ...,
+    together: Literal[False] = ...,
+) -> Answers: ...
+def predict(
+    package: StrPath, photos: Sources, *, engine: str | None = None, threads: int = 1, together: bool = False
+) -> Answers | Prediction:
     """Each photo's answer, or why it cannot be read: one broken file does not cost a folder its answers.
 
     With `together`, one answer for them all. An unreadable photo then raises: it may be the diseased leaf.

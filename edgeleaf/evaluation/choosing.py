@@ -2,9 +2,9 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from edgeleaf.evaluation.subjects import Subject
 from edgeleaf.photos import Photo, PhotoSet
@@ -20,15 +20,14 @@ SEEN = "These photos may include training photos, so the scores can be far too h
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Chosen:
+class Chosen(NamedTuple):
     photos: Sequence[Photo]
     description: str
     notes: list[str]
 
 
 class Choice:
-    """A set as it lies, and as training would split it."""
+    """A set with only its own splits, and with those that training would make."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -38,7 +37,7 @@ class Choice:
             log.warning("%s", detail)
 
     @cached_property
-    def dealt(self) -> PhotoSet:
+    def with_splits(self) -> PhotoSet:
         return self.whole if self._given else check_photos(self._path, one_class=True).counted
 
     def choose(self, split: str, subjects: Sequence[Subject]) -> Chosen:
@@ -52,7 +51,7 @@ class Choice:
             return Chosen(photos, f"all {count(len(photos), 'photo')} of {name}", [*whole.notes, *notes])
 
         entire = self._given == ("val",) == (split,) or (split == "test" and not self._given and not own)
-        source = whole if entire else self.dealt
+        source = whole if entire else self.with_splits
         offered = source.splits["test" if entire else split]
         if split == "train":
             photos, notes = distinct(offered)
@@ -61,7 +60,7 @@ class Choice:
             photos, notes = not_learnt(source, offered, split, learnt)
         if not photos and (offered or split in self._given):
             raise InputError(
-                f"No {split} photo of {path} is left to score: each was learnt from, or is a copy of a "
+                f"No {split} photo of {path} is left to score: each is a training photo, or a copy of a "
                 "training or validation photo. Give new photos, or pass --split all."
             )
         if not photos:
@@ -71,7 +70,5 @@ class Choice:
                 "A model may have been trained on this set. If none was, --split all scores all of it."
             )
         part = "of" if entire else f"from the {split} split of"
-        everything = "all " * (entire and len(photos) == len(offered))
-        return Chosen(
-            photos, f"{everything}{count(len(photos), 'photo')} {part} {name}", [*source.notes, *notes]
-        )
+        described = f"{'all ' * (entire and len(photos) == len(offered))}{count(len(photos), 'photo')}"
+        return Chosen(photos, f"{described} {part} {name}", [*source.notes, *notes])

@@ -31,11 +31,6 @@ class Run:
     truth: Array
     probabilities: Array
 
-    @property
-    def right(self) -> Array:
-        right: Array = self.probabilities.argmax(1) == self.truth
-        return right
-
 
 def truth_of(photos: Sequence[Photo], model: str, labels: Sequence[str]) -> Array:
     try:
@@ -59,19 +54,18 @@ def run(model: str, subject: Subject, photos: Sequence[Photo], truth: Array, fir
             log.info("%d of %d", len(answers), len(photos))
     probabilities, labels = np.stack([each.probabilities for each in answers]), subject.labels
     if not np.isfinite(probabilities).all():
-        raise InputError(f"{model} gives answers that are not numbers. Check that its weights are finite.")
+        raise InputError(f"{model} outputs NaN or infinity. Check that its weights are finite.")
     said = probabilities.argmax(1)
     mistakes = [
         Mistake(photos[at].name, labels[truth[at]], labels[said[at]], float(probabilities[at, said[at]]))
         for at in np.flatnonzero(said != truth).tolist()
     ]
-    unsure = [each.unsure for each in answers if each.unsure is not None]
     evaluated = Evaluated(
         model=model,
         runs_as=subject.runs_as,
         scores=scores(truth, probabilities, labels),
-        drop=paired_drop(first.right, said == truth) if first else None,
-        unsure=100 * sum(unsure) / len(unsure) if unsure else None,
+        drop=paired_drop(first.probabilities.argmax(1) == first.truth, said == truth) if first else None,
+        unsure=100 * sum(bool(each.reason) for each in answers) / len(answers) if subject.rejects else None,
         seconds_per_epoch=subject.seconds_per_epoch,
         seconds_per_photo=float(np.median(seconds)),
         mistakes=sorted(mistakes, key=lambda each: -each.confidence),
@@ -86,7 +80,7 @@ def coverage_notes(done: Run) -> list[str]:
         notes.append(f"There are no photos of {some(absent)}, so the averages cover the other classes.")
     if unsaid := [label for label, each in classes.items() if each.precision is None]:
         notes.append(
-            f"{done.evaluated.model} never answered {some(unsaid)}. Precision, FDR and MCC are undefined "
+            f"{done.evaluated.model} never predicted {some(unsaid)}. Precision, FDR and MCC are undefined "
             "there, and their averages leave those classes out."
         )
     return notes

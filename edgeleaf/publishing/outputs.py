@@ -57,7 +57,7 @@ def claim(
         numbered = (path.parent / f"{stem or 'output'}-{number}{suffix}" for number in itertools.count(2))
         found = next(each for each in itertools.chain([path], numbered) if usable(each) and reserve(each))
         if found != path:
-            log.warning("Writing %s, because %s is for something else.", found, path)
+            log.warning("Writing %s, because %s is already taken.", found, path)
         return found
 
     def current() -> Path:

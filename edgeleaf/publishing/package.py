@@ -12,7 +12,7 @@ from typing import Any
 from edgeleaf.models.argument import has_card
 from edgeleaf.models.names import BUILT_IN, CARD
 from edgeleaf.models.trained import MAX_CARD_BYTES
-from edgeleaf.photos.fingerprints import MARKS
+from edgeleaf.photos.fingerprints import FINGERPRINTS
 from edgeleaf.publishing.digests import SOURCE, digest
 from edgeleaf.publishing.outputs import UNKNOWN, claim, recorded_in
 from edgeleaf_runtime.errors import InputError
@@ -25,7 +25,9 @@ Publish = Callable[[Mapping[str, bytes]], Path]
 def destination(folder: Path, sources: Set[str], *, given: bool) -> Iterator[Publish]:
     """Claim a folder before the long work starts, and yield the function that fills it."""
     if Path.cwd().is_relative_to(folder.resolve()):
-        raise InputError(f"--out {folder} holds the working folder. Name a new folder for the package.")
+        raise InputError(
+            f"--out {folder} is the current folder, or contains it. Name a new folder for the package."
+        )
 
     def tidy() -> None:
         """Also mends what a killed export left."""
@@ -80,7 +82,7 @@ def card_digests(model: str, with_photos: bool) -> set[str]:
 
 
 def _training_digest(record: Any) -> str:
-    return digest({**record, MARKS: None})
+    return digest({**record, FINGERPRINTS: None})
 
 
 def _beside(folder: Path, role: str) -> Path:

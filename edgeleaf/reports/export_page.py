@@ -1,35 +1,25 @@
 """report.html: one file that needs no other."""
 
-from dataclasses import astuple
 from functools import partial
 
 from matplotlib.axes import Axes
 
-from edgeleaf.reports.export_summary import (
-    SCORE_COLUMNS,
-    Table,
-    caution,
-    engine_table,
-    remarks,
-    score_cells,
-    trust_table,
-)
+from edgeleaf.reports.export_summary import caution, engine_table, remarks, score_cells, trust_table
 from edgeleaf.reports.pages import COLOURS, log_axis, render_page, svg
-from edgeleaf_export.packaging.report import Profile, Report
-from edgeleaf_export.validation.gate import FAILED, FIELD_ALLOWANCE
-
-PROFILE_COLUMNS = ["Input, px", "Val accuracy", "MB", "Multiply-adds, M", "ms"]
+from edgeleaf.reports.tables import UNKNOWN, Cells, from_rows, percent
+from edgeleaf_export import FAILED, FIELD_ALLOWANCE, Profile, Report
 
 
 def report_page(report: Report) -> str:
-    tables = {"Stages, on LiteRT": (["Stage", *PROFILE_COLUMNS], [_cells(each) for each in report.stages])}
-    if report.measured:
-        tables = {"Candidates, on LiteRT": _candidates(report), **tables, "In the field": _field(report)}
-    if report.trust:
-        tables = {f"How far to trust it, on {report.engines[0].engine}": trust_table(report), **tables}
-    if report.classes:
-        tables["Classes"] = _classes(report)
-    tables["Files that were judged"] = ["File", "SHA-256"], [*map(list, report.judged_files.items())]
+    tables = {
+        "Candidates, on LiteRT": _candidates(report) if report.measured else [],
+        "Stages, on LiteRT": [{"Stage": each.name, **_cells(each)} for each in report.stages],
+        "In the field": _field(report) if report.measured else [],
+        "Classes": _classes(report),
+        "Files that were judged": [
+            {"File": file, "SHA-256": sha} for file, sha in report.judged_files.items()
+        ],
+    }
     return render_page(
         "export.html",
         report=report,
@@ -37,63 +27,58 @@ def report_page(report: Report) -> str:
         caution=caution(report),
         remarks=remarks(report),
         plot=svg(partial(_trade_off, report=report), height=3.6) if report.measured else None,
-        tables=tables,
+        trust=report.trust and trust_table(report),
+        tables={title: from_rows(rows) for title, rows in tables.items() if rows},
     )
 
 
-def _cells(each: Profile) -> list[str]:
-    accuracy = "-" if each.accuracy is None else f"{each.accuracy:.1f}%"
-    return [
-        each.name,
-        str(each.side),
-        accuracy,
-        f"{each.mb:.2f}",
-        f"{each.multiply_adds / 1e6:,.0f}",
-        f"{each.ms:.2f}",
-    ]
+def _cells(each: Profile) -> Cells:
+    return {
+        "Input, px": str(each.side),
+        "Val accuracy": percent(each.accuracy),
+        "MB": f"{each.mb:.2f}",
+        "Multiply-adds, M": f"{each.multiply_adds / 1e6:,.0f}",
+        "ms": f"{each.ms:.2f}",
+    }
 
 
-def _candidates(report: Report) -> Table:
-    rows = [
-        [*_cells(each), str(each.gate.drop), _outcome(each, report)]
-        for each in report.candidates
-        if each.gate
-    ]
-    return ["Candidate", *PROFILE_COLUMNS, "Estimated drop", "Outcome"], rows
+def _candidates(report: Report) -> list[Cells]:
+    rows = []
+    for each in report.candidates:
+        if gate := each.gate:
+            refusal = f"{'failed' if gate.verdict == FAILED else 'too uncertain'}: {gate.cause}"
+            outcome = "chosen" if each.name == report.chosen else "within budget" if gate.safe else refusal
+            result = {"Estimated drop": str(gate.drop), "Outcome": outcome}
+            rows.append({"Candidate": each.name, **_cells(each), **result})
+    return rows
 
 
-def _outcome(candidate: Profile, report: Report) -> str:
-    assert candidate.gate
-    if candidate.name == report.chosen:
-        return "chosen"
-    if candidate.gate.safe:
-        return "within budget"
-    return f"{'failed' if candidate.gate.verdict == FAILED else 'too uncertain'}: {candidate.gate.cause}"
-
-
-def _field(report: Report) -> Table:
+def _field(report: Report) -> list[Cells]:
     gate, limit = report.engines[0].gate, report.max_drop + FIELD_ALLOWANCE
-    rows = [
-        [kind, *(f"{share:.1f}%" for share in astuple(each)[1:]), str(gate.field[kind]), str(each.photos)]
+    return [
+        {
+            "Validation photos under": kind,
+            "Package accuracy": percent(each.accuracy),
+            "Reference accuracy": percent(each.reference_accuracy),
+            "Package, unaltered": percent(each.unaltered_accuracy),
+            "Reference, unaltered": percent(each.unaltered_reference_accuracy),
+            f"Estimated drop from the reference (limit {limit:g})": str(gate.field[kind]),
+            "Photos": str(each.photos),
+        }
         for kind, each in gate.conditions.items()
     ]
-    accuracies = ["Package accuracy", "Reference accuracy", "Package, unaltered", "Reference, unaltered"]
-    drop = f"Estimated drop from the reference (limit {limit:g})"
-    return ["Validation photos under", *accuracies, drop, "Photos"], rows
 
 
-def _classes(report: Report) -> Table:
-    estimates = report.engines[0].gate.classes
-    rows = [
-        [
-            label,
-            str(score.photos),
-            *score_cells(score),
-            str(estimates[label]) if label in estimates else "-",
-        ]
+def _classes(report: Report) -> list[Cells]:
+    return [
+        {
+            "Class": label,
+            "Test photos": str(score.photos),
+            **score_cells(score),
+            "Estimated drop": str(report.engines[0].gate.classes.get(label, UNKNOWN)),
+        }
         for label, score in report.classes.items()
     ]
-    return ["Class", "Test photos", *SCORE_COLUMNS, "Estimated drop"], rows
 
 
 def _trade_off(axes: Axes, report: Report) -> None:

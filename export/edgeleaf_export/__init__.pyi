@@ -1,10 +1,14 @@
 from .execution.gradcam import grad_cam as grad_cam
 from .execution.teacher import GraphTeacher as GraphTeacher
 from .execution.teacher import Teacher as Teacher
+from .execution.teacher import graph_of as graph_of
 from .framework import start_keras as start_keras
 from .ir import Array as Array
 from .ir import Graph as Graph
+from .packaging.report import Profile as Profile
 from .packaging.report import Report as Report
+from .packaging.report import Score as Score
+from .packaging.report import Trust as Trust
 from .packaging.stored import StoredModel as StoredModel
 from .pipeline import Exported as Exported
 from .pipeline import Source as Source
@@ -15,3 +19,5 @@ from .search.options import Options as Options
 from .targets.costs import Costs as Costs
 from .targets.onnx import to_float16 as to_float16
 from .targets.probes import probe_models as probe_models
+from .validation.gate import FAILED as FAILED
+from .validation.gate import FIELD_ALLOWANCE as FIELD_ALLOWANCE

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from inspect import signature
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import edgeleaf
@@ -153,3 +155,12 @@ def test_two_runs_at_once_and_a_file_that_comes_during_the_work():
 def test_the_version_is_printed():
     done = CliRunner().invoke(app, ["--version"])
     assert done.exit_code == 0 and done.stdout.startswith("edgeleaf 0.")
+
+
+@pytest.mark.parametrize("name", ["evaluate", "explain", "export", "predict"])
+def test_a_command_and_its_function_have_the_same_defaults(name):
+    function = signature(getattr(edgeleaf, name)).parameters
+    for option in get_command(app).commands[name].params:
+        if option.name in function and not option.required:
+            default = function[option.name].default
+            assert option.default == (",".join(default) if isinstance(default, tuple) else default)

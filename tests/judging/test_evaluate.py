@@ -11,7 +11,7 @@ import edgeleaf
 from edgeleaf.cli.evaluate import evaluate as run_command
 from edgeleaf.evaluation import tables
 from edgeleaf.models.trained import Card, Trained
-from edgeleaf.photos.fingerprints import MARKS, photo_marks
+from edgeleaf.photos.fingerprints import FINGERPRINTS, train_fingerprints
 from edgeleaf.photos.photoset import check_photos
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
@@ -61,7 +61,7 @@ def test_a_model_and_a_package_share_one_table(tiny_package, tiny_photos):
     assert (result.photos, second.scores.accuracy) == (60, pytest.approx(200 / 3))
     assert second.drop.points == pytest.approx(first.scores.accuracy - 200 / 3)
     assert second.scores.classes["blight"].precision is None
-    assert "m.keras never answered blight" in " ".join(result.notes)
+    assert "m.keras never predicted blight" in " ".join(result.notes)
     assert ["Seconds per epoch", "7.00", "2.50"] in tables.comparison(result)[1]
     assert ["blight", "20", "n/a", "0.00"] in [row[:4] for row in tables.class_table(second)[1]]
     assert Path("both/confusion-2.png").exists()
@@ -91,8 +91,8 @@ def test_a_set_without_splits_is_scored_whole_unless_it_was_trained_on(tiny_pack
     def scored(package, **options):
         return edgeleaf.evaluate(package, tiny_photos / "train", files=False, **options)
 
-    marks = photo_marks(check_photos(tiny_photos / "train").photos)
-    package = changed(tiny_package, provenance={MARKS: marks})
+    marks = train_fingerprints(check_photos(tiny_photos / "train").photos)
+    package = changed(tiny_package, provenance={FINGERPRINTS: marks})
     assert scored(package).photos == 12
     everything = scored(package, split="all")
     assert everything.photos == 72
@@ -104,7 +104,7 @@ def test_a_set_without_splits_is_scored_whole_unless_it_was_trained_on(tiny_pack
 def test_a_narrow_terminal_breaks_no_figure_or_name(tiny_package, tiny_photos, monkeypatch, capsys):
     for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "60"}.items():
         monkeypatch.setenv(name, value)
-    run_command([str(tiny_package)], tiny_photos, no_files=True)
+    run_command(models=[tiny_package], data=tiny_photos, no_files=True, json=False)
     rows = [line.split()[2:] for line in capsys.readouterr().out.splitlines() if "Weighted average" in line]
     (model,) = edgeleaf.evaluate(tiny_package, tiny_photos, files=False).models
     assert len(rows) > 1

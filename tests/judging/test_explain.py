@@ -11,7 +11,8 @@ import edgeleaf
 from edgeleaf.cli.explain import explain as run_command
 from edgeleaf.commands import explain as command_module
 from edgeleaf.evaluation.explanation.attention import moved
-from edgeleaf.evaluation.subjects import teacher_subject
+from edgeleaf.models.source import Opened
+from edgeleaf.models.trained import Card
 from edgeleaf_export import GraphTeacher
 from edgeleaf_export.execution.gradcam import grad_cam
 from edgeleaf_export.execution.runners import logits, pooled
@@ -86,12 +87,10 @@ def photo():
 @pytest.fixture
 def explain_graph(monkeypatch):
     monkeypatch.setattr(command_module, "overlays", lambda *_: b"")  # drawing is most of the time
-    monkeypatch.setattr(command_module, "with_source", lambda *_: b"")
 
     def explain(graph, photo, method):
-        monkeypatch.setattr(
-            command_module, "model_subject", lambda *_: teacher_subject(GraphTeacher(graph, CLASSES), {})
-        )
+        opened = Opened(GraphTeacher(graph, CLASSES), Card("spotter", "", CLASSES, graph.input, "", {}))
+        monkeypatch.setattr("edgeleaf.models.source.open_source", lambda *_, **__: opened)
         result = edgeleaf.explain("mdcn", photo, method=method, label="Spotted", samples=200)
         result.path.unlink()
         return result.sides[0]
@@ -204,10 +203,10 @@ def test_an_unsure_package_says_so_and_another_class_gets_its_own_file(tiny_pack
     Image.new("RGB", (40, 30)).save(black)
     answer = edgeleaf.predict(tiny_package, black)[black]
     other = min(answer.probabilities, key=answer.probabilities.get)
-    run_command(str(tiny_package / "model.tflite"), black, label=other, samples=100)
+    run_command(model=tiny_package / "model.tflite", photo=black, label=other, samples=100, json=False)
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert ["Unsure", "too", "dark"] in lines
-    assert ["In", other, f"{answer.probabilities[other]:.1%}"] in lines
+    assert ["Probability", "of", other, f"{answer.probabilities[other]:.1%}"] in lines
     (path,) = Path("explanations").iterdir()
     assert path.name.endswith(f"-model-{other}-lime.png")
 

@@ -16,7 +16,7 @@ SIDE = 320
 
 @dataclass(frozen=True)
 class Attention:
-    """One model's."""
+    """One model's prediction and heat map."""
 
     role: str  # model, reference or package
     runs_as: str

@@ -1,10 +1,11 @@
-"""LIME (Ribeiro et al., 2016): hide segments of the photo at random, and fit a line to the answers."""
+"""LIME (Ribeiro et al., 2016): hide segments of the photo at random, and fit a linear model to the scores."""
 
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 from skimage.segmentation import slic
+from sklearn.linear_model import Ridge
 
 from edgeleaf.evaluation.subjects import Subject
 from edgeleaf_export import Array
@@ -13,7 +14,7 @@ from edgeleaf_runtime.photo import prepare
 
 SEGMENTS = 50
 KERNEL_WIDTH = 0.25  # of the cosine distance from the whole photo
-PENALTY = 1.0
+RIDGE_PENALTY = 1.0
 
 
 def segment(frame: Array) -> Array:
@@ -36,11 +37,8 @@ def lime(subject: Subject, photo: bytes, segments: Array, label: int, samples: i
         return float(np.log(own / others))
 
     odds = np.array(list(in_order(log_odds, list(shown), usable_cores())))
-    nearness = np.exp(-0.5 * ((1 - np.sqrt(shown.mean(1))) / KERNEL_WIDTH) ** 2)
-    centred = shown - np.average(shown, 0, nearness)
-    gram = (centred.T * nearness) @ centred + PENALTY * np.eye(shown.shape[1])
-    effects: Array = np.linalg.solve(gram, (centred.T * nearness) @ (odds - odds[0]))
-    heat: Array = effects[segments]
+    weights = np.exp(-0.5 * ((1 - np.sqrt(shown.mean(1))) / KERNEL_WIDTH) ** 2)
+    heat: Array = Ridge(RIDGE_PENALTY).fit(shown.astype(float), odds - odds[0], weights).coef_[segments]
     return heat
 
 

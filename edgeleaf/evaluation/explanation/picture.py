@@ -11,7 +11,7 @@ from edgeleaf_export import Array
 PANEL = 3.6  # inches
 
 
-def overlays(frame: Array, sides: Sequence[Attention], title: str, name: str) -> bytes:
+def overlays(frame: Array, sides: Sequence[Attention], title: str, name: str, source: str) -> bytes:
     def draw(figure: Figure) -> None:
         figure.suptitle(title)
         plain, *panels = figure.subplots(1, 1 + len(sides))
@@ -28,4 +28,4 @@ def overlays(frame: Array, sides: Sequence[Attention], title: str, name: str) ->
         figure.colorbar(image, ax=panels, shrink=0.6, label="Evidence for the class")
 
     tallness = min(frame.shape[0] / frame.shape[1], 1.5)
-    return png(draw, PANEL * (1 + len(sides)) + 0.8, PANEL * tallness + 0.9)
+    return png(draw, PANEL * (1 + len(sides)) + 0.8, PANEL * tallness + 0.9, source)
