@@ -13,7 +13,7 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -23,9 +23,11 @@ from PIL import Image, ImageOps
 
 from edgeleaf.photos import Photo, find_photos, open_photos
 from edgeleaf.photos.copies.survey import survey
-from edgeleaf.photos.layouts.layout import read_layout
+from edgeleaf.photos.layouts.layout import find_layout
 from edgeleaf.photos.layouts.listing import list_set
+from edgeleaf.photos.photo import stamped
 from edgeleaf.photos.splitting import group
+from edgeleaf_runtime.parallel import WORKERS, in_order
 
 RESULTS = Path(__file__).parent / "results" / "grouping.json"
 SETS = ("beans", "mango", "tea", "blackgram", "banana")
@@ -68,13 +70,12 @@ def build(folder: Path, sources: list[tuple[Path, str]], kinds: list[str]) -> No
         path, label = sources[number]
         plant(path, folder / label / f"{kinds[at]}-{number}-{at}.jpg", kinds[at], at)
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(add, range(len(kinds))))
+    list(in_order(add, range(len(kinds)), WORKERS))
 
 
 def groups_of(folder: Path) -> list[list[Photo]]:
-    photos = [photo for each in read_layout(list_set(folder)).splits.values() for photo in each]
-    return group(photos, survey([[photo] for photo in photos]))
+    photos = stamped([photo for each in find_layout(list_set(folder)).splits.values() for photo in each])
+    return group(photos, survey(photos))
 
 
 def score(folder: Path) -> dict[str, Any]:

@@ -4,7 +4,14 @@ from dataclasses import replace
 
 from edgeleaf.models.source import Opened
 from edgeleaf.photos import PhotoSet
-from edgeleaf.photos.fingerprints import MARKS, MARKS_FILE, SAMPLE, Learnt, photo_marks, spread
+from edgeleaf.photos.fingerprints import (
+    FINGERPRINTS,
+    FINGERPRINTS_FILE,
+    SAMPLE,
+    Learnt,
+    spread,
+    train_fingerprints,
+)
 from edgeleaf.photos.samples import samples_of
 from edgeleaf.photos.unseen import field_photos, not_learnt
 from edgeleaf.publishing.digests import SOURCE
@@ -18,8 +25,8 @@ def compiler_inputs(
     opened: Opened, name: str, digest: str, photos: PhotoSet | None, field: PhotoSet | None, notes: list[str]
 ) -> tuple[Source, DataSet]:
     """No photo that the model learnt from is scored. `digest` tells it from another model of its name."""
-    card, marks = opened.card, photo_marks(photos)
-    learnt = Learnt.of([card.provenance], marks)
+    card, trained = opened.card, train_fingerprints(photos)
+    learnt = Learnt.of([card.provenance], trained)
     others: list[Sample] = []
     if field:
         samples_of((), field.classes, card.labels)  # refuses other classes before copies are sought
@@ -27,11 +34,15 @@ def compiler_inputs(
         others, notes = samples_of(new, field.classes, card.labels), notes + left_out
     data = _held_out(photos, card.labels, learnt, notes) if photos else DataSet.synthetic()
     provenance = {
-        "source": {key: value for key, value in card.provenance.items() if key != MARKS},
+        "source": {key: value for key, value in card.provenance.items() if key != FINGERPRINTS},
         SOURCE: digest,
-        MARKS: sorted({*spread(card.provenance.get(MARKS, ()), SAMPLE), *spread(marks, SAMPLE)}),
+        FINGERPRINTS: sorted(
+            {*spread(card.provenance.get(FINGERPRINTS, ()), SAMPLE), *spread(trained, SAMPLE)}
+        ),
     }
-    listed = {MARKS_FILE: "\n".join(sorted(learnt.marks)).encode()} if learnt.marks else {}
+    listed = (
+        {FINGERPRINTS_FILE: "\n".join(sorted(learnt.fingerprints)).encode()} if learnt.fingerprints else {}
+    )
     source = Source(opened.teacher, name, card.architecture, card.licence, provenance, listed, tuple(notes))
     return source, replace(data, field=others)
 

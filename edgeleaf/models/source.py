@@ -13,13 +13,12 @@ from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.own.opening import open_own
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet, match_labels
-from edgeleaf.photos.fingerprints import MARKS
+from edgeleaf.photos.fingerprints import FINGERPRINTS
+from edgeleaf.photos.samples import samples_of
 from edgeleaf.training.head import train_head
 from edgeleaf_export import Graph, GraphTeacher, Source, Teacher
-from edgeleaf_export.data.synthetic_leaves import draw_leaves
-from edgeleaf_export.frontends.keras import import_keras
-from edgeleaf_export.frontends.preprocessing.checks import check_reference, suits
-from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
+from edgeleaf_export.data import draw_leaves
+from edgeleaf_export.frontends import PreprocessingOverrides, check_reference, import_keras, suits
 from edgeleaf_export.wording import some
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
@@ -38,22 +37,29 @@ def open_source(
     model: str,
     photos: PhotoSet | None,
     labels: tuple[str, ...] | None,
-    stated: PreprocessingOverrides,
+    overrides: PreprocessingOverrides,
     notes: list[str],
     checked: bool = True,
+    student: bool = False,
 ) -> Opened:
-    """`checked` refuses a model that is too poor on the photos to export. Scoring one needs no such check."""
+    """`checked` refuses a model that is too poor on the photos to export. Scoring one needs no such check.
+
+    It also refuses one that does not compile, unless that is only to teach a `student`.
+    """
     if model not in MODELS and not has_card(Path(model)):
-        source = Opened(*open_own(Path(model), photos, labels, stated, notes))
+        source = Opened(*open_own(Path(model), photos, labels, overrides, notes, checked and not student))
     else:
-        stated.refuse_for(model)
+        overrides.refuse_for(model)
         if model in MODELS:
             source = _named(model, photos, labels, notes, checked)
         else:
             source = _imported(_relabelled(Trained.load(Path(model)), labels))
     if checked and photos:
-        check_reference(source.teacher, photos)
-    if photos and model not in MODELS and MARKS not in source.card.provenance:
+        train, val = (
+            samples_of(each, photos.classes, source.card.labels) for each in (photos.train, photos.val)
+        )
+        check_reference(source.teacher, train, val)
+    if photos and model not in MODELS and FINGERPRINTS not in source.card.provenance:
         notes.append(
             "If the model was trained on these validation or test photos, its accuracy here is too high."
         )
@@ -68,11 +74,12 @@ def _named(
         why, known = "are not the built-in mango classes", labels or builtin.builtin_card().labels
         if photos is None or match_labels(photos.classes, known) is not None:
             source = _imported(_relabelled(builtin.builtin_model(), labels))
-            if photos is None or not photos.train or suits(source.teacher, photos):
+            if photos is None or not photos.train:
                 return source
-            if not checked and (
-                labels or len(photos.classes) < 2 or not photos.val
-            ):  # no head can be trained
+            can_train = not labels and len(photos.classes) > 1 and photos.val
+            if not (checked or can_train) or suits(
+                source.teacher, samples_of(photos.train, photos.classes, known)
+            ):
                 return source
             why = "are named as the built-in mango model's, but it gets too many of their photos wrong"
     if photos is None:

@@ -7,15 +7,15 @@ import threading
 import zipfile
 import zlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edgeleaf_runtime import InputError
-from edgeleaf_runtime.parallel import WORKERS
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.parallel import WORKERS, in_order
+from edgeleaf_runtime.photo import Pixels, prepare
 
 MAX_BYTES = 512 << 20  # a 200-megapixel JPEG is about 60 MB
-CHUNK = 256  # photos that one thread stamps in a row
 _opening = threading.Lock()
 
 
@@ -42,6 +42,17 @@ class Photo:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {self.name}: {cause}. Replace or remove it.") from error
 
+    def pixels(self, size: Resize) -> Pixels:
+        return prepare(self.read(), size, self.name)
+
+    def problem(self) -> str | None:
+        """Why it cannot be decoded, if it cannot."""
+        try:
+            self.pixels(Resize(8, 8))
+        except InputError as error:
+            return str(error)
+        return None
+
     def _check_size(self, size: int) -> None:
         if size > MAX_BYTES:
             raise InputError(f"Cannot read {self.name}: it is over {MAX_BYTES >> 20} MB. Save it smaller.")
@@ -56,9 +67,7 @@ def stamped(photos: Sequence[Photo]) -> list[Photo]:
         except InputError:
             return photo
 
-    with ThreadPoolExecutor(WORKERS) as pool:
-        parts = pool.map(lambda at: list(map(stamp, photos[at : at + CHUNK])), range(0, len(photos), CHUNK))
-        return [photo for part in parts for photo in part]
+    return list(in_order(stamp, photos, WORKERS))
 
 
 def open_zip(file: str) -> zipfile.ZipFile:

@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from edgeleaf.photos.copies.same import Copies, counted_once, left_out_notes, same_pictures
-from edgeleaf.photos.copies.survey import Survey, survey
-from edgeleaf.photos.layouts.layout import UNSPLIT, read_layout
+from edgeleaf.photos.copies.survey import Copies, Survey, survey
+from edgeleaf.photos.layouts.class_folders import EXPECTED, UNSPLIT
+from edgeleaf.photos.layouts.layout import find_layout
 from edgeleaf.photos.layouts.listing import list_set
-from edgeleaf.photos.leaks import conflict_notes, leak_notes
-from edgeleaf.photos.photo import Photo
-from edgeleaf.photos.splitting import deal, group
+from edgeleaf.photos.leaks import conflict_notes, counted_once, leak_notes, left_out_notes
+from edgeleaf.photos.photo import Photo, stamped
+from edgeleaf.photos.splitting import group, group_split
 from edgeleaf_export.wording import count, some
 from edgeleaf_runtime import InputError
 
@@ -69,8 +69,10 @@ def open_photos(path: str | os.PathLike[str], *, split: bool = True, one_class: 
 
 def check_photos(path: Path, *, split: bool = True, one_class: bool = False) -> Checked:
     """As `open_photos`, with all that was found out, for a caller that shows the notes itself."""
-    layout = read_layout(list_set(path), one_class)
-    splits, notes = dict(layout.splits), list(layout.notes)
+    layout = find_layout(list_set(path))
+    if len(layout.classes) < 2 and not one_class:
+        raise InputError(f"{path} has only one class, {some(layout.classes)}. {EXPECTED}")
+    splits, notes = {name: stamped(photos) for name, photos in layout.splits.items()}, list(layout.notes)
     if UNSPLIT in splits:
         splits = {"train" if split else "test": splits[UNSPLIT]}
     elif list(splits) == ["val"]:
@@ -78,44 +80,33 @@ def check_photos(path: Path, *, split: bool = True, one_class: bool = False) -> 
         notes.append("The set has only validation photos, so they serve as the test split.")
 
     everything = [photo for name in ("train", "val", "test") for photo in splits.get(name, ())]
-    _check_size(everything)
-    # Copies inside train do no harm, unless its photos are still to be dealt.
+    label, size = Counter(photo.label for photo in everything).most_common(1)[0]
+    if size > MAX_CLASS:
+        raise InputError(f"The class {label} has {size:,} photos; the limit is {MAX_CLASS:,}. Pass a sample.")
+    # Copies inside train do no harm, unless its photos are still to be split.
     settled = splits["train"] if len(splits) == 3 else []
-    found = survey([settled, *([photo] for photo in everything[len(settled) :])])
-    splits = {name: [photo for photo in photos if photo in found.digests] for name, photos in splits.items()}
-    _check_readable(layout.classes, splits.get("train", list(found.digests)), everything, found)
+    found = survey(everything[len(settled) :], settled)
+    splits = {name: [photo for photo in each if photo not in found.problems] for name, each in splits.items()}
+    if unreadable := set(layout.classes) - {photo.label for photo in splits.get("train", found.readable)}:
+        first = next(photo for photo in everything if photo.label == min(unreadable))
+        raise InputError(f"The class {first.label} has no readable photos. {found.problems[first]}")
     if found.problems:
         notes.append(f"Skipped {count(len(found.problems), 'unreadable photo')}.")
     details = [*layout.details, *_unreadable_details(found)]
     if "train" in splits and (missing := [name for name in ("val", "test") if not splits.get(name)]):
         notes += _make_splits(splits, missing, layout.classes, found)
     train, val, test = (tuple(splits.get(name, ())) for name in ("train", "val", "test"))
-    copies = same_pictures(found)
     for name, seen, where in ("val", train, "train"), ("test", train + val, "train or val"):
         photos = splits.get(name, [])
-        new, splits[name] = counted_once(photos, seen, copies)
+        new, splits[name] = counted_once(photos, seen, found.copies)
         leaked = len(photos) - len(new)
         notes += left_out_notes(name, len(photos), len(splits[name]), leaked, f"with a copy in {where}")
     for note, example in (*leak_notes(splits, found), *conflict_notes(found)):
         notes.append(note)
         details.append(example)
-    whole = PhotoSet(layout.classes, train, val, test, tuple(notes), tuple(details), copies)
+    whole = PhotoSet(layout.classes, train, val, test, tuple(notes), tuple(details), found.copies)
     given = tuple(name for name in layout.splits if name != UNSPLIT)
     return Checked(whole, replace(whole, val=tuple(splits["val"]), test=tuple(splits["test"])), found, given)
-
-
-def _check_size(photos: list[Photo]) -> None:
-    label, size = Counter(photo.label for photo in photos).most_common(1)[0]
-    if size > MAX_CLASS:
-        raise InputError(f"The class {label} has {size:,} photos; the limit is {MAX_CLASS:,}. Pass a sample.")
-
-
-def _check_readable(
-    classes: tuple[str, ...], usable: list[Photo], listed: list[Photo], found: Survey
-) -> None:
-    for label in sorted(set(classes) - {photo.label for photo in usable})[:1]:
-        first = next(photo for photo in listed if photo.label == label)
-        raise InputError(f"The class {label} has no readable photos. {found.problems[first]}")
 
 
 def _unreadable_details(found: Survey) -> list[str]:
@@ -130,7 +121,7 @@ def _make_splits(
 ) -> list[str]:
     pool = splits["train"]
     groups = group(pool, found)
-    sides = deal(groups, missing)
+    sides = group_split(groups, missing)
     for name in "train", *missing:
         splits[name] = [photo for photo in pool if sides[photo] == name]
     made = " and ".join(f"{name} ({count(len(splits[name]), 'photo')})" for name in missing)

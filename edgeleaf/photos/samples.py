@@ -1,14 +1,11 @@
 """Photos as the compiler takes them, under a model's labels."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from edgeleaf.photos import Photo, match_labels
 from edgeleaf_export.data.views import Sample
 from edgeleaf_export.wording import some
 from edgeleaf_runtime.errors import InputError
-from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.photo import Pixels, prepare
 
 
 def samples_of(photos: Sequence[Photo], classes: Sequence[str], labels: Sequence[str]) -> list[Sample]:
@@ -19,8 +16,4 @@ def samples_of(photos: Sequence[Photo], classes: Sequence[str], labels: Sequence
             f"The photos' classes ({some(classes)}) are not the model's ({some(labels)}). "
             "Give photos of its classes, or train a model on these with edgeleaf train."
         )
-    return [Sample(partial(_load, photo), index[photo.label], photo.stamp) for photo in photos]
-
-
-def _load(photo: Photo, size: Resize) -> Pixels:
-    return prepare(photo.read(), size, photo.name)
+    return [Sample(photo.pixels, index[photo.label], photo.stamp) for photo in photos]

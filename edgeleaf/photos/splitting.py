@@ -1,10 +1,9 @@
-"""Dealing whole groups of photos into splits."""
+"""The group split: related photos stay on one side."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from edgeleaf.photos.copies.groups import Groups
-from edgeleaf.photos.copies.same import same_pictures
 from edgeleaf.photos.copies.survey import Survey
 from edgeleaf.photos.photo import Photo
 
@@ -14,28 +13,23 @@ MAX_BURST = 40
 
 def group(photos: Sequence[Photo], found: Survey) -> list[list[Photo]]:
     """Copies and bursts together, in an order that is random but depends only on the photos' bytes."""
-    places = {photo: at for at, photo in enumerate(photos)}
     sizes = Counter(photo.label for photo in photos)
     # Likeness chains, and a steady photographer never pauses. A third of a class leaves one for each split.
     most_alike = {label: size // 3 for label, size in sizes.items()}
     most_shots = {label: min(size // 3, max(8, size // 20), MAX_BURST) for label, size in sizes.items()}
-    groups = Groups(len(photos))
-    firsts: dict[Photo, int] = {}
-    for photo, copies in same_pictures(found).items():  # however many they are
-        if photo in places:
-            groups.join(firsts.setdefault(copies[0], places[photo]), places[photo])
-    for links, most in (found.copies, most_alike), (found.bursts, most_shots):
+    groups, pool = Groups(photos), set(photos)
+    firsts: dict[Photo, Photo] = {}
+    for photo in pool & found.copies.keys():  # however many they are
+        groups.join(firsts.setdefault(found.copies[photo][0], photo), photo)
+    for links, most in (found.alike, most_alike), (found.bursts, most_shots):
         for a, b in links:
-            if a in places and b in places:
-                groups.join(places[a], places[b], most[a.label])
-    members = defaultdict(list)
-    for at, photo in enumerate(photos):
-        members[groups.of(at)].append(photo)
-    # The digest's head picks a group's speaker and its tail the place, or big groups would come first.
-    return sorted(members.values(), key=lambda each: min(found.digests[photo] for photo in each)[::-1])
+            if a in pool and b in pool:
+                groups.join(a, b, most[a.label])
+    # The hash's head picks a group's speaker and its tail the place, or big groups would come first.
+    return sorted(groups.members(), key=lambda each: min(photo.stamp for photo in each)[::-1])
 
 
-def deal(groups: Sequence[Sequence[Photo]], held_out: Sequence[str]) -> dict[Photo, str]:
+def group_split(groups: Sequence[Sequence[Photo]], held_out: Sequence[str]) -> dict[Photo, str]:
     """Each photo's split: "train" or one of at most two in `held_out`. A group is never divided."""
     classes = defaultdict(list)
     for members in groups:

@@ -10,8 +10,8 @@ from PIL import ExifTags, Image
 
 from edgeleaf.photos.photo import Photo
 from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.parallel import WORKERS
-from edgeleaf_runtime.photo import Pixels, prepare
+from edgeleaf_runtime.parallel import WORKERS, in_order
+from edgeleaf_runtime.photo import Pixels
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,8 +19,10 @@ Result = TypeVar("Result")
 
 def stream(photos: Iterable[Photo], size: Resize, batch: int = 32) -> Iterator[Pixels]:
     """uint8 arrays of shape [n, H, W, 3], in order."""
-    for pixels in in_batches(lambda photo: prepare(photo.read(), size, photo.name), photos, batch):
-        yield np.stack(pixels)
+    # Nothing is read ahead, so no decoding runs behind a caller that is timing a model.
+    remaining = iter(photos)
+    while some := list(islice(remaining, batch)):
+        yield np.stack(list(in_order(lambda photo: photo.pixels(size), some, WORKERS)))
 
 
 def own_proportions(image: Image.Image, side: int) -> Resize:

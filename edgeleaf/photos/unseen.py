@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from edgeleaf.photos.copies.same import counted_once, left_out_notes, same_pictures
 from edgeleaf.photos.copies.survey import survey
-from edgeleaf.photos.fingerprints import Learnt, photo_marks
+from edgeleaf.photos.fingerprints import Learnt, train_fingerprints
+from edgeleaf.photos.leaks import counted_once, left_out_notes
 from edgeleaf.photos.names import name_key
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.photoset import PhotoSet
@@ -26,7 +26,7 @@ def not_learnt(
 
 def distinct(photos: Sequence[Photo]) -> tuple[list[Photo], list[str]]:
     """One of each picture among training photos, whose copies a set keeps."""
-    _, kept = counted_once(photos, (), same_pictures(survey([[photo] for photo in photos])))
+    _, kept = counted_once(photos, (), survey(photos).copies)
     return kept, left_out_notes("train", len(photos), len(kept), 0, "")
 
 
@@ -34,7 +34,7 @@ def field_photos(
     field: PhotoSet, data: PhotoSet | None, *provenances: Mapping[str, Any]
 ) -> tuple[list[Photo], list[str]]:
     """All of a second set, but for what the model learnt from and what `data` trains and validates on."""
-    seen, doubt = Learnt.of(provenances, photo_marks(data)).among(field, field.splits.values())
+    seen, doubt = Learnt.of(provenances, train_fingerprints(data)).among(field, field.splits.values())
     listed = [photo for split in field.splits.values() for photo in split]
     every = [photo for photo in listed if photo not in seen]
     # Copies are sought class by class, and two sets may spell a class differently.
@@ -43,8 +43,7 @@ def field_photos(
         replace(photo, label=spelling.get(name_key(photo.label), photo.label))
         for photo in ((*data.train, *data.val) if data else ())
     ]
-    copies = same_pictures(survey([known, *([photo] for photo in every)]))
-    new, kept = counted_once(every, known, copies)
+    new, kept = counted_once(every, known, survey(every, known).copies)
     # The counts include the copies that opening the set has already left out.
     total, learnt = (
         len({copy for photo in each for copy in field.copies.get(photo, (photo,))})

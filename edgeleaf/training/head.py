@@ -12,7 +12,7 @@ from edgeleaf.models.names import ENTRIES, HANDMADE
 from edgeleaf.models.network import HEADS, Network, build_network
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet
-from edgeleaf.photos.fingerprints import MARKS, photo_marks
+from edgeleaf.photos.fingerprints import FINGERPRINTS, train_fingerprints
 from edgeleaf.training.features import Store, fill
 from edgeleaf.training.feed import Feed
 from edgeleaf.training.history import Check
@@ -108,7 +108,7 @@ def _card(network: Network, plan: Plan, photos: PhotoSet, history: list[Check], 
     kept = [check for check in history if check.kept][-1]
     provenance = {
         "backbone": source.repository,
-        MARKS: photo_marks(photos),
+        FINGERPRINTS: train_fingerprints(photos),
         "train_photos": len(photos.train),
         "val_photos": len(photos.val),
         "val_accuracy": kept.val_accuracy,

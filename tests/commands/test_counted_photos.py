@@ -13,7 +13,7 @@ from edgeleaf.bench.scoring_photos import NO_PHOTOS, choose_photos, with_field
 from edgeleaf.models.builtin import builtin_card
 from edgeleaf.models.trained import Trained
 from edgeleaf.photos import open_photos
-from edgeleaf.photos.fingerprints import MARKS, photo_marks, spread
+from edgeleaf.photos.fingerprints import FINGERPRINTS, spread, train_fingerprints
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.package import Package
 from tiny import LABELS, leaf, write_photos
@@ -130,7 +130,7 @@ def test_a_model_and_its_package_know_every_training_photo(trained, package, mix
     opened = Package(package.path)
     assert len(choose_photos(mixed, opened, None).photos) == 24
     assert with_field(NO_PHOTOS, mixed, opened, None).field_photos == 24
-    marks = Trained.load(trained).card.provenance[MARKS]
+    marks = Trained.load(trained).card.provenance[FINGERPRINTS]
     assert (len(marks), sum(mark.encode() in opened.read("model.tflite") for mark in marks) <= 16) == (
         72,
         True,
@@ -153,7 +153,7 @@ def test_the_gate_leaves_out_what_the_model_learnt_from(trained, tiny_photos, mi
 
 def test_a_sample_of_marks_rules_out_the_split_that_it_is_from(trained, tiny_photos, tmp_path):
     model = Trained.load(trained)
-    provenance = model.card.provenance | {MARKS: spread(model.card.provenance[MARKS], 16)}
+    provenance = model.card.provenance | {FINGERPRINTS: spread(model.card.provenance[FINGERPRINTS], 16)}
     replace(model, card=replace(model.card, provenance=provenance)).save(tmp_path / "old.keras")
     done = edgeleaf.export(
         tmp_path / "old.keras", field=tiny_photos, formats=["tflite"], out=tmp_path / "out"
@@ -181,7 +181,7 @@ def test_second_shots_are_kept_and_the_built_in_model_lists_its_photos(real_phot
         shutil.copytree(real_photos / "mango" / split / "Gall Midge", tmp_path / split / "Gall Midge")
     photos = open_photos(tmp_path, one_class=True)
     assert sum(map(len, photos.splits.values())) == len(list(tmp_path.glob("*/*/*")))
-    assert set(photo_marks(photos)) < set(builtin_card().provenance[MARKS])
+    assert set(train_fingerprints(photos)) < set(builtin_card().provenance[FINGERPRINTS])
 
 
 def test_the_report_gives_the_accuracy_under_each_condition_first(package):

@@ -86,7 +86,7 @@ def test_duplicates_and_unreadable_files_are_listed_without_tensorflow(command, 
 def test_a_pair_that_is_found_twice_is_listed_once(monkeypatch):
     checked = inspecting.check_photos(write_set(Path("photos"), ("healthy", "sky"), (4, 1)))
     a, b, *_ = checked.photos.train
-    checked.found.copies[:] = [(a, b), (b, a)]
+    checked.found.alike[:] = [(a, b), (b, a)]
     monkeypatch.setattr(inspecting, "check_photos", lambda _: checked)
     assert [len(each.pairs) for each in edgeleaf.inspect("photos").duplicates] == [1]
 

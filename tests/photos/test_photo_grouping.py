@@ -14,7 +14,7 @@ from edgeleaf.photos.copies.bursts import capture_time
 from edgeleaf.photos.copies.nearest import CELL, nearest, unit_bytes
 from edgeleaf.photos.copies.survey import survey
 from edgeleaf.photos.photoset import check_photos
-from edgeleaf.photos.splitting import deal, group
+from edgeleaf.photos.splitting import group, group_split
 
 NOON = datetime(2021, 11, 7, 12, 0, 5, tzinfo=UTC)
 CHANGES = {
@@ -28,7 +28,7 @@ CHANGES = {
 
 def groups_in(folder):
     photos = check_photos(folder, split=False).photos.test
-    groups = group(photos, survey([[photo] for photo in photos]))
+    groups = group(photos, survey(photos))
     return [sorted(Path(photo.name).stem for photo in each) for each in groups if len(each) > 1]
 
 
@@ -104,17 +104,17 @@ def test_capture_time_from_a_name(name, expected):
 
 @settings(derandomize=True, database=None, max_examples=100, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(1, 12)), min_size=1, max_size=80))
-def test_dealing_keeps_groups_whole_and_fills_every_split(shapes):
+def test_the_group_split_keeps_groups_whole_and_fills_every_split(shapes):
     groups = [
         [Photo(label, f"{at}-{shot}", "", "") for shot in range(size)]
         for at, (label, size) in enumerate(shapes)
     ]
-    sides = deal(groups, ["val", "test"])
+    sides = group_split(groups, ["val", "test"])
     assert all(len({sides[photo] for photo in members}) == 1 for members in groups)
     for label, number in Counter(label for label, _ in shapes).items():
-        dealt = Counter(side for photo, side in sides.items() if photo.label == label)
-        assert set(dealt) == set(["train", "val", "test"][:number])
-        assert all(abs(dealt[side] - 0.15 * dealt.total()) <= 12 for side in ("val", "test"))
+        placed = Counter(side for photo, side in sides.items() if photo.label == label)
+        assert set(placed) == set(["train", "val", "test"][:number])
+        assert all(abs(placed[side] - 0.15 * placed.total()) <= 12 for side in ("val", "test"))
 
 
 @pytest.mark.parametrize(("count", "least"), [(50, 1.0), (3 * CELL, 0.9)])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from photo_samples import write_folder, write_zip
 
 from edgeleaf.photos import read_labels
-from edgeleaf.photos.layouts.layout import read_layout
+from edgeleaf.photos.layouts.layout import find_layout
 from edgeleaf.photos.layouts.listing import list_set
 from edgeleaf.training.crops import find_crops
 from edgeleaf_runtime import InputError
@@ -20,7 +20,7 @@ ROWS = [(number, CLASSES[number % 2]) for number in range(6)]
 
 @pytest.fixture(params=[write_folder, write_zip])
 def read(request, tmp_path):
-    return lambda files: read_layout(list_set(request.param(tmp_path / "set", files)))
+    return lambda files: find_layout(list_set(request.param(tmp_path / "set", files)))
 
 
 def tree(*patterns):
@@ -229,7 +229,7 @@ def test_any_set_is_explained_or_uses_each_photo_at_most_once(tmp_path_factory, 
     with suppress(InputError):
         assert all(read_labels(write_folder(root, table) / "x.csv"))
     with suppress(InputError):
-        layout = read_layout(list_set(write_zip(root / "set", files | table)))
+        layout = find_layout(list_set(write_zip(root / "set", files | table)))
         used = [photo.name for photos in layout.splits.values() for photo in photos]
         assert len(set(used)) == len(used)
         assert len(used) == len(files) or layout.notes[0].startswith(f"Left out {len(files) - len(used)} ")

@@ -12,7 +12,7 @@ import pytest
 from photo_samples import contents, jpeg, photos_in, scene, sizes, write_folder, write_zip
 
 from edgeleaf.photos import find_photos, open_photos, photo, photoset, stream
-from edgeleaf.photos.copies import examine
+from edgeleaf.photos.copies import search
 from edgeleaf.photos.layouts import listing
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
@@ -166,8 +166,8 @@ def test_only_a_changed_class_is_examined_again(make, monkeypatch, tmp_path):
     files = photos_in("a", "b")
     path = make(files)
     before = open_photos(path)
-    examined, real = [], examine.examine
-    monkeypatch.setattr(examine, "examine", lambda *given: examined.append(given[0][0].label) or real(*given))
+    examined, real = [], search.examine
+    monkeypatch.setattr(search, "examine", lambda *given: examined.append(given[0][0].label) or real(*given))
     assert (open_photos(path), examined) == (before, [])
 
     (write_folder if path.is_dir() else add_to_zip)(path, {"b/new.jpg": jpeg(scene(1))})
@@ -198,14 +198,14 @@ def test_a_photo_replaced_under_the_same_size_and_time_is_seen_afresh(tmp_path):
     (root / "a/0.bmp").write_bytes(files["a/1.bmp"])
     os.utime(root / "a/0.bmp", ns=(status.st_atime_ns, status.st_mtime_ns))
     after = photoset.check_photos(root)
-    assert [len({each.stamp for each in checked.found.digests}) for checked in (before, after)] == [6, 5]
-    assert (len(before.found.copies), len(after.found.copies)) == (0, 1)
+    assert [len({each.stamp for each in checked.found.readable}) for checked in (before, after)] == [6, 5]
+    assert (len(before.found.alike), len(after.found.alike)) == (0, 1)
 
 
 def test_a_moved_or_zipped_set_is_not_examined_again(tmp_path, monkeypatch):
     files = photos_in("a", "b")
     before = contents(open_photos(write_folder(tmp_path / "set", files)))
-    monkeypatch.setattr(examine, "examine", None)
+    monkeypatch.setattr(search, "examine", None)
     assert contents(open_photos(shutil.copytree(tmp_path / "set", tmp_path / "moved"))) == before
     assert contents(open_photos(write_zip(tmp_path / "set", files))) == before
 

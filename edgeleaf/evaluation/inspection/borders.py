@@ -12,7 +12,7 @@ from edgeleaf.photos.copies.survey import survey
 from edgeleaf.photos.fingerprints import spread
 from edgeleaf.photos.leaks import find_leaks
 from edgeleaf.photos.photoset import Checked
-from edgeleaf.photos.splitting import deal, group
+from edgeleaf.photos.splitting import group, group_split
 from edgeleaf_export import Array
 from edgeleaf_runtime.parallel import usable_cores
 
@@ -48,8 +48,8 @@ def _sides(checked: Checked) -> tuple[Sequence[Photo], list[Photo]]:
     photos, found = checked.photos, checked.found
     train, held_out = photos.train, [*photos.val, *photos.test]
     if not train:  # a set for measuring only, whose copies nobody has looked for
-        found = survey([[photo] for photo in held_out])
-        sides = deal(group(held_out, found), ["val", "test"])
+        found = survey(held_out)
+        sides = group_split(group(held_out, found), ["val", "test"])
         train = tuple(photo for photo in held_out if sides[photo] == "train")
         held_out = [photo for photo in held_out if sides[photo] != "train"]
     leaks = find_leaks({"train": train, "test": held_out}, found)

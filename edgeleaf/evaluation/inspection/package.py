@@ -3,9 +3,9 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from edgeleaf_runtime.package import Package
 
 REPORT = "report.json"
 MAX_JSON_BYTES = 256 << 20
+UNREADABLE = ValueError, RuntimeError, zipfile.BadZipFile, zlib.error
 
 
 def inspect_package(path: Path) -> PackageInspection:
@@ -77,24 +78,19 @@ def _places(manifest: Manifest, intact: set[str]) -> Iterator[Place]:
 
 def _stored_json(package: Package) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each JSON object beside the manifest. They have no hashes, so one that is broken is passed over."""
-    path = package.path
-    if path.is_dir():
-        for file in sorted(path.glob("*.json")):
-            if file.is_file() and file.stat().st_size <= MAX_JSON_BYTES:
-                yield from _parsed(file.name, file.read_bytes)
-    elif not package.lone:
-        with zipfile.ZipFile(path) as archive:
-            members = {Path(each.filename): each for each in archive.infolist()}
-            folder = next(each.parent for each in members if each.name == MANIFEST)
-            for name, info in sorted(members.items()):
-                if name.parent == folder and name.suffix == ".json" and info.file_size <= MAX_JSON_BYTES:
-                    yield from _parsed(name.name, partial(archive.read, info))
-
-
-def _parsed(name: str, read: Callable[[], bytes]) -> Iterator[tuple[str, dict[str, Any]]]:
-    with suppress(ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
-        if isinstance(stored := json.loads(read()), dict):
-            yield name, stored
+    if package.lone:
+        return
+    with ExitStack() as stack:
+        folder: Traversable = package.path
+        if not folder.is_dir():
+            archive = stack.enter_context(zipfile.ZipFile(package.path))
+            manifest = next(name for name in archive.namelist() if Path(name).name == MANIFEST)
+            folder = zipfile.Path(archive, manifest.removesuffix(MANIFEST))
+        for file in sorted(folder.iterdir(), key=str):
+            if file.is_file() and file.name.endswith(".json"):
+                with suppress(*UNREADABLE), file.open("rb") as opened:
+                    if isinstance(stored := json.loads(opened.read(MAX_JSON_BYTES)), dict):
+                        yield file.name, stored
 
 
 def _devices(stored: dict[str, Any]) -> list[DeviceResult]:

@@ -25,12 +25,11 @@ def inspect_photos(path: Path) -> PhotosInspection:
     sizes = Counter({label: sum(each.values()) for label, each in counts.items()})
     (largest, most), *_, (smallest, fewest) = sizes.most_common()
 
-    log.info("Looking at the borders of %s", count(len(found.digests), "photo"))
-    readable = list(found.digests)
-    small = dict(zip(readable, pixels := thumbnails(readable), strict=True))
+    log.info("Looking at the borders of %s", count(len(found.readable), "photo"))
+    small = dict(zip(found.readable, pixels := thumbnails(found.readable), strict=True))
     # The survey has paired identical files, so one of each will do.
-    distinct = sorted({digest: at for at, digest in enumerate(found.digests.values())}.values())
-    twins = twins_across_classes([readable[at] for at in distinct], pixels[distinct])
+    distinct = sorted({photo.stamp: at for at, photo in enumerate(found.readable)}.values())
+    twins = twins_across_classes([found.readable[at] for at in distinct], pixels[distinct])
     borders = border_accuracy(checked, small)
 
     notes = list(photos.notes)
@@ -63,11 +62,11 @@ def inspect_photos(path: Path) -> PhotosInspection:
 
 def _duplicates(checked: Checked, twins: list[tuple[Photo, Photo]]) -> Iterable[Duplicates]:
     def named(where: str, kind: str, pairs: Iterable[tuple[Photo, Photo]]) -> Duplicates:
-        # The search can find a pair both by its outline and by its spots.
+        # The search can find a pair both by its outline and by its keypoints.
         once = {frozenset((a, b)): (a.name, b.name) for a, b in pairs}
         return Duplicates(where, kind, list(once.values()))
 
-    splits, copies = checked.photos.splits, checked.found.copies
+    splits, copies = checked.photos.splits, checked.found.alike
     yield named("two classes", "copy", [*((a, b) for a, b in copies if a.label != b.label), *twins])
     for leak in find_leaks(splits, checked.found):
         for kind, pairs in ("copy", leak.copies), ("burst", leak.bursts):

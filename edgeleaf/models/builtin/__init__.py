@@ -8,7 +8,7 @@ import numpy as np
 from edgeleaf.models.catalogue import MODELS, with_head
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.trained import Card, Trained
-from edgeleaf.photos.fingerprints import MARKS
+from edgeleaf.photos.fingerprints import FINGERPRINTS
 from edgeleaf_export import StoredModel
 
 FOLDER = Path(__file__).parent
@@ -19,7 +19,7 @@ STORED = StoredModel(FOLDER, "recorded, on the test split of MangoLeafBD when th
 
 def builtin_card() -> Card:
     card = Card.from_json(CARD.read_bytes(), CARD)
-    return replace(card, provenance=card.provenance | {MARKS: LEARNT.read_text().split()})
+    return replace(card, provenance=card.provenance | {FINGERPRINTS: LEARNT.read_text().split()})
 
 
 def builtin_model() -> Trained:

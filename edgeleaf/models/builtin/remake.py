@@ -14,7 +14,7 @@ from edgeleaf.models.export_inputs import compiler_inputs
 from edgeleaf.models.names import BUILT_IN
 from edgeleaf.models.source import open_source
 from edgeleaf.photos import PhotoSet, open_photos
-from edgeleaf.photos.fingerprints import MARKS, SAMPLE, spread
+from edgeleaf.photos.fingerprints import FINGERPRINTS, SAMPLE, spread
 from edgeleaf.training.head import train_head
 from edgeleaf_export import GraphTeacher, Options, export_model
 from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
@@ -29,10 +29,10 @@ LICENCE = (
 def remake_head(photos: PhotoSet) -> None:
     trained = train_head(BUILT_IN, photos)
     made_by = {"photos": CREDIT, "command": f"python -m {__package__}.remake MANGO_PHOTOS"}
-    marks = trained.card.provenance[MARKS]
-    provenance = trained.card.provenance | made_by | {MARKS: spread(marks, SAMPLE)}
+    fingerprints = trained.card.provenance[FINGERPRINTS]
+    provenance = trained.card.provenance | made_by | {FINGERPRINTS: spread(fingerprints, SAMPLE)}
     card = replace(trained.card, licence=LICENCE, provenance=provenance)
-    builtin.LEARNT.write_text("\n".join(marks) + "\n")
+    builtin.LEARNT.write_text("\n".join(fingerprints) + "\n")
     kernel, bias = trained.model.layers[-1].get_weights()
     np.savez(builtin.HEAD, kernel=kernel, bias=bias)
     builtin.CARD.write_text(card.to_json())

@@ -1,1 +1,1 @@
-"""Finding photos that are copies of one another: cheap clues propose an overlay, and fine detail decides."""
+"""Finding copies of a photo: cheap clues propose an alignment, and fine detail decides."""

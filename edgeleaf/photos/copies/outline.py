@@ -1,4 +1,4 @@
-"""A lone leaf on a plain ground has few spots, but its outline undoes any turn, stretch or shear."""
+"""A lone leaf on a plain ground has few keypoints, but its outline undoes any turn, stretch or shear."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -63,7 +63,7 @@ def _border(image: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
-def overlays_by_outline(
+def align_by_outline(
     outlines: Sequence[Outline | None], most: int
 ) -> Iterator[tuple[int, int, NDArray[np.float32]]]:
     """For each photo, the few others whose leaf has the most similar pattern, and the map onto each."""

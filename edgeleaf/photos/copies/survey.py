@@ -1,73 +1,73 @@
 """What is known about each photo of a set, cached class by class."""
 
+import itertools
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import PurePath
 
-from edgeleaf.photos.copies.groups import Link
+from edgeleaf.photos.copies.groups import Groups, Link
 from edgeleaf.photos.photo import Photo
 from edgeleaf_export.cache import cache_folder, entry, load, save
 from edgeleaf_export.wording import count
-from edgeleaf_runtime import InputError
-from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.photo import prepare
 
 log = logging.getLogger(__name__)
+Pair = tuple[Photo, Photo]
+Copies = dict[Photo, tuple[Photo, ...]]  # for each photo that has copies, its whole group
 
 
-@dataclass
+@dataclass(frozen=True)
 class Survey:
-    digests: dict[Photo, str] = field(default_factory=dict)  # of each readable photo's bytes
-    problems: dict[Photo, str] = field(default_factory=dict)  # a sentence for each of the others
-    copies: list[tuple[Photo, Photo]] = field(default_factory=list)  # the surest first
-    bursts: list[tuple[Photo, Photo]] = field(default_factory=list)
+    readable: list[Photo]
+    problems: dict[Photo, str]  # a sentence for each of the others
+    alike: list[Pair]  # copies and second shots of a leaf, the surest first
+    bursts: list[Pair]
+    copies: Copies  # those that are one picture, and not a second shot or a similar leaf
 
 
-def survey(sides: Sequence[Sequence[Photo]]) -> Survey:
-    """Check every photo, and look for its copies in its class on the other sides."""
+def survey(photos: Sequence[Photo], settled: Sequence[Photo] = ()) -> Survey:
+    """Check every photo, and look for its copies in its class. The `settled` are not compared together."""
     classes: dict[str, dict[Photo, int]] = defaultdict(dict)
-    for side, photos in enumerate(sides):
-        for photo in photos:
-            classes[photo.label][photo] = side
-    found = Survey()
-    for placed in classes.values():
-        members = list(placed)
-        # Numbered afresh, so that a change in one class leaves the others' cache keys alone.
-        numbers: dict[int, int] = {}
-        digests, copies, bursts = _examined(
-            members, [numbers.setdefault(side, len(numbers)) for side in placed.values()]
-        )
-        for photo, digest in zip(members, digests, strict=True):
-            if digest:
-                found.digests[photo] = digest
+    numbers: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    for photo in settled:
+        classes[photo.label][photo] = -1
+    for photo in photos:  # numbered within the class, so that a change in another leaves its cache key alone
+        classes[photo.label][photo] = next(numbers[photo.label])
+    readable, problems = [], {}
+    alike, bursts, copies = found = list[Pair](), list[Pair](), list[Pair]()
+    for sides in classes.values():
+        members = list(sides)
+        decoded, links = _examined(members, list(sides.values()))
+        for photo, is_readable in zip(members, decoded, strict=True):
+            if is_readable:
+                readable.append(photo)
             else:
-                found.problems[photo] = _problem(photo) or f"Cannot read {photo.name}."
-        found.copies += [(members[a], members[b]) for a, b in copies]
-        found.bursts += [(members[a], members[b]) for a, b in bursts]
+                problems[photo] = photo.problem() or f"Cannot read {photo.name}."
+        for pairs, more in zip(found, links, strict=True):
+            pairs += [(members[a], members[b]) for a, b in more]
     first: dict[str, Photo] = {}
-    identical = [(first.setdefault(digest, photo), photo) for photo, digest in found.digests.items()]
-    found.copies[:0] = [(a, b) for a, b in identical if a is not b]
-    return found
+    identical = [(a, b) for b in readable if (a := first.setdefault(b.stamp, b)) is not b]
+    groups = map(tuple, Groups(readable, identical + copies).members())
+    pictures = {photo: each for each in groups if len(each) > 1 for photo in each}
+    return Survey(readable, problems, identical + alike, bursts, pictures)
 
 
-def _examined(photos: list[Photo], sides: list[int]) -> tuple[list[str | None], list[Link], list[Link]]:
+def _examined(photos: list[Photo], sides: list[int]) -> tuple[list[bool], list[list[Link]]]:
     path = None
     with suppress(OSError):  # no cache only costs time
         # A file's name may hold its capture time.
-        path = entry(
-            cache_folder("photos"), sides, [(each.stamp, PurePath(each.name).name) for each in photos]
-        )
+        key = sides, [(each.stamp, PurePath(each.name).name) for each in photos]
+        path = entry(cache_folder("photos"), key)
     if path and (data := load(path)):
-        digests, copies, bursts = json.loads(data)
+        decoded, links = json.loads(data)
         # A photo can become readable without changing, as when a decoder is installed.
-        if all(digest or _problem(photo) for photo, digest in zip(photos, digests, strict=True)):
-            return digests, copies, bursts
+        if all(is_readable or photo.problem() for photo, is_readable in zip(photos, decoded, strict=True)):
+            return decoded, links
 
-    from edgeleaf.photos.copies.examine import examine  # OpenCV is slow to import
+    from edgeleaf.photos.copies.search import examine  # OpenCV is slow to import
 
     if len(photos) >= 1000:
         log.info("Checking %s of %s", count(len(photos), "photo"), photos[0].label)
@@ -76,11 +76,3 @@ def _examined(photos: list[Photo], sides: list[int]) -> tuple[list[str | None], 
         if path:
             save(path, json.dumps(result).encode())
     return result
-
-
-def _problem(photo: Photo) -> str | None:
-    try:
-        prepare(photo.read(), Resize(8, 8), photo.name)
-    except InputError as error:
-        return str(error)
-    return None

@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 from edgeleaf.photos.label_files import labels_from_json
 from edgeleaf.photos.layouts.class_folders import UNSPLIT
-from edgeleaf.photos.layouts.listing import SUFFIXES, Folder, Parts
+from edgeleaf.photos.layouts.listing import SUFFIXES, Folder, Parts, is_own_output
 from edgeleaf.photos.layouts.split_names import SPLITS, split_in, split_of
 from edgeleaf.photos.layouts.tables import TABLE_SUFFIXES, is_label_heading, read_rows
 from edgeleaf.photos.names import name_key
@@ -45,16 +45,10 @@ def from_tables(root: Folder) -> tuple[dict[str, list[Photo]], list[str]]:
     """Each split's photos, and the files that are listed but absent. Nothing if folders are the classes."""
     if len(root.folders) == 1 and not (root.photos or root.other_files or split_of(*root.folders)):
         return from_tables(*root.folders.values())  # a wrapping folder's name says nothing
-    files = [(parts, file) for parts, folder in root.walk() for file in folder.other_files]
-    # A sample submission lists the unlabelled photos with made-up answers.
-    tables = [
-        (parts, file)
-        for parts, file in files
-        if file.name.lower().endswith(TABLE_SUFFIXES) and "submission" not in PurePath(file.name).name.lower()
-    ]
+    tables = [(parts, file) for parts, each in root.walk() for file in each.other_files if _may_label(file)]
     index = _index(root) if tables else {}
     rows = [row for parts, file in tables for row in _read(file, parts, index, root)]
-    renamed = _names_of_numbers({row.label for row in rows}, [file for _, file in files])
+    renamed = _names_of_numbers({row.label for row in rows}, root.all_other_files())
     spelled: dict[str, str] = {}
     labels: dict[_Place, str] = {}
     sides: dict[_Place, str] = {}
@@ -75,6 +69,12 @@ def from_tables(root: Folder) -> tuple[dict[str, list[Photo]], list[str]]:
         found["train"] += found.pop(UNSPLIT)
     splits = {split: found[split] for split in (*SPLITS, UNSPLIT) if split in found}
     return splits, sorted({row.file for row in rows if not row.place})
+
+
+def _may_label(file: Photo) -> bool:
+    name = PurePath(file.name).name.lower()
+    # A sample submission lists the unlabelled photos with made-up answers.
+    return name.endswith(TABLE_SUFFIXES) and "submission" not in name and not is_own_output(file)
 
 
 def _parts(path: str) -> list[str]:

@@ -1,16 +1,13 @@
 """A set's classes and splits, from its folders or from its CSV files."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from edgeleaf.photos.layouts.class_folders import EXPECTED, UNSPLIT, from_folders
+from edgeleaf.photos.layouts.class_folders import EXPECTED, from_folders
 from edgeleaf.photos.layouts.class_tables import from_tables
 from edgeleaf.photos.layouts.listing import Folder
-from edgeleaf.photos.layouts.split_names import split_of
-from edgeleaf.photos.photo import Photo, stamped
+from edgeleaf.photos.photo import Photo
 from edgeleaf_export.wording import count, some
 from edgeleaf_runtime import InputError
-
-__all__ = ["UNSPLIT", "Layout", "find_layout", "read_layout", "split_of"]
 
 
 @dataclass(frozen=True)
@@ -19,14 +16,6 @@ class Layout:
     splits: dict[str, list[Photo]]  # train, val and test as far as present, or UNSPLIT alone
     notes: list[str]  # counts and class names only, since reports are passed on
     details: list[str]  # sentences that name files, for the terminal alone
-
-
-def read_layout(root: Folder, one_class: bool = False) -> Layout:
-    """The layout, with each photo stamped by its content."""
-    layout = find_layout(root)
-    if len(layout.classes) < 2 and not one_class:
-        raise InputError(f"{root.name} has only one class, {some(layout.classes)}. {EXPECTED}")
-    return replace(layout, splits={split: stamped(photos) for split, photos in layout.splits.items()})
 
 
 def find_layout(root: Folder) -> Layout:
@@ -39,7 +28,7 @@ def find_layout(root: Folder) -> Layout:
     used = {photo.name for photos in splits.values() for photo in photos}
     loose = [photo.name for photo in root.all_photos() if photo.name not in used]
     nested = [inner.name for each in folders for inner in each.filled().values()]
-    others = sorted(file.name for each in folders for _, part in each.walk() for file in part.other_files)
+    others = sorted(file.name for each in folders for file in each.all_other_files())
     findings = [
         (loose, f"Left out {count(len(loose), 'photo')} {where}.", "Left out"),
         (absent, f"The CSV lists {count(len(absent), 'photo')} that the set lacks.", "Not found"),

@@ -6,6 +6,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -23,6 +24,9 @@ SIGNATURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|BM....\0{4}|II\*\0|MM\0\*|GIF8|....ftyp(hei[cx]|mif1|avif)",
     re.DOTALL,
 )
+# The digest in each picture and result, the version in a package's manifest, and a trained model's card.
+OWN_OUTPUT = re.compile(rb'edgeleaf-[0-9a-f]{32}|"edgeleaf": "[0-9]|edgeleaf\.jsonPK')
+OWN_SUFFIXES = (".png", ".json", ".csv", ".html", ".md", ".tex", ".tflite", ".keras", ".apk")
 JUNK = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "@eadir", "icon\r"}
 
 log = logging.getLogger(__name__)
@@ -46,6 +50,9 @@ class Folder:
     def all_photos(self) -> list[Photo]:
         return [photo for _, each in self.walk() for _, photo in sorted(each.photos, key=lambda p: p[0])]
 
+    def all_other_files(self) -> list[Photo]:
+        return [file for _, each in self.walk() for file in each.other_files]
+
     def has_photos(self) -> bool:
         return any(each.photos for _, each in self.walk())
 
@@ -57,8 +64,23 @@ class Folder:
 def list_set(path: Path) -> Folder:
     if not path.exists():
         raise InputError(f"No photos at {path}: the path does not exist. Check it.")
+    return _tree(path, _in_folder(path) if path.is_dir() else _in_zip(path))
+
+
+def find_photos(folder: str | os.PathLike[str]) -> list[Path]:
+    """The photo files under a folder, at any depth, sorted."""
+    root = _tree(Path(folder), _in_folder(Path(folder)))
+    if others := sorted(file.name for file in root.all_other_files()):
+        log.warning("Left out %s other than photos: %s.", count(len(others), "file"), some(others))
+    return sorted(Path(photo.name) for photo in root.all_photos())
+
+
+def _tree(path: Path, entries: Iterable[tuple[Parts, Photo | None]]) -> Folder:
+    listed = list(islice(entries, MAX_FILES + 1))
+    if len(listed) > MAX_FILES:
+        raise InputError(f"{path} holds over {MAX_FILES:,} files. Pass the photos' own folder, or a sample.")
     root = Folder(str(path))
-    for parts, photo in _within_limit(_in_folder(path) if path.is_dir() else _in_zip(path), path):
+    for parts, photo in listed:
         folder = root
         names = [unicodedata.normalize("NFC", part) for part in parts]
         for name in names[:-1] if photo else names:
@@ -69,38 +91,34 @@ def list_set(path: Path) -> Folder:
             folder.photos.append((names[-1], photo))
         elif photo:
             folder.other_files.append(photo)
+    for _, folder in root.walk():
+        for name, each in list(folder.folders.items()):
+            if not each.has_photos() and any(map(is_own_output, each.all_other_files())):
+                del folder.folders[name]
     return root
 
 
-def find_photos(folder: str | os.PathLike[str]) -> list[Path]:
-    """The photo files under a folder, at any depth, sorted."""
-    listed = _within_limit(_in_folder(Path(folder)), Path(folder))
-    files = {Path(folder, *parts): _is_photo(photo) for parts, photo in listed if photo}
-    if others := sorted(str(path) for path, is_photo in files.items() if not is_photo):
-        log.warning("Left out %s other than photos: %s.", count(len(others), "file"), some(others))
-    return sorted(path for path, is_photo in files.items() if is_photo)
-
-
 def _is_photo(file: Photo) -> bool:
-    """By its extension, or else by its first bytes."""
+    """By its extension, or else by its first bytes. A picture that edgeleaf drew is none."""
     name = file.name.lower()
-    try:
-        return name.endswith(SUFFIXES) or (not name.endswith(RAW) and bool(SIGNATURE.match(file.read(16))))
-    except InputError:
-        return False
+    if name.endswith(SUFFIXES) and not name.endswith(".png"):
+        return True
+    head = b""
+    with suppress(InputError):
+        head = file.read(256)
+    is_picture = name.endswith(".png") or (not name.endswith(RAW) and SIGNATURE.match(head))
+    return bool(is_picture) and not OWN_OUTPUT.search(head)
+
+
+def is_own_output(file: Photo) -> bool:
+    """Whether an edgeleaf command wrote it. A command that is run inside a set writes there by default."""
+    with suppress(InputError):
+        return file.name.lower().endswith(OWN_SUFFIXES) and bool(OWN_OUTPUT.search(file.read()))
+    return False
 
 
 def _is_junk(name: str) -> bool:
     return name.startswith(".") or name.lower() in JUNK
-
-
-def _within_limit(
-    entries: Iterable[tuple[Parts, Photo | None]], path: Path
-) -> list[tuple[Parts, Photo | None]]:
-    found = list(islice(entries, MAX_FILES + 1))
-    if len(found) > MAX_FILES:
-        raise InputError(f"{path} holds over {MAX_FILES:,} files. Pass the photos' own folder, or a sample.")
-    return found
 
 
 def _in_folder(root: Path) -> Iterator[tuple[Parts, Photo | None]]:
@@ -115,15 +133,12 @@ def _in_folder(root: Path) -> Iterator[tuple[Parts, Photo | None]]:
             raise InputError(f"Cannot list the folder {shown}: {error.strerror}. Check it.") from error
         for entry in entries:
             inside = (*parts, entry.name)
-            name = f"{shown}{os.sep}{entry.name}"
-            if entry.is_file():
-                yield inside, Photo("", name, "", entry.path)
-            elif entry.is_dir():
+            if entry.is_dir():
                 if (real := Path(entry.path).resolve()) not in ancestry:  # a link may lead back up
                     pending.append((inside, (*ancestry, real)))
                     yield inside, None
-            elif entry.is_symlink():  # a dead link is an unreadable photo, not a missing one
-                yield inside, Photo("", name, "", entry.path)
+            elif entry.is_file() or entry.is_symlink():  # a dead link is an unreadable photo
+                yield inside, Photo("", f"{shown}{os.sep}{entry.name}", "", entry.path)
 
 
 def _in_zip(path: Path) -> Iterator[tuple[Parts, Photo | None]]:

@@ -17,7 +17,7 @@ from edgeleaf.models.papers.dadensenet.network import dilated_densenet, weighted
 from edgeleaf.models.papers.dadensenet.threshold import choose_threshold
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet
-from edgeleaf.photos.fingerprints import MARKS, photo_marks
+from edgeleaf.photos.fingerprints import FINGERPRINTS, train_fingerprints
 from edgeleaf.training.history import Check
 from edgeleaf.training.settings import check_trainable
 from edgeleaf.training.solving import score
@@ -51,7 +51,7 @@ def train(photos: PhotoSet, recipe: Recipe, seed: int) -> tuple[Trained, list[Ch
     probabilities, history = classify(pool, choice, len(photos.classes), seed)
     provenance = {
         "backbone": VGG.repository,
-        MARKS: photo_marks(photos),
+        FINGERPRINTS: train_fingerprints(photos),
         "train_photos": len(photos.train),
         "val_photos": len(photos.val),
         "val_accuracy": history[-1].val_accuracy,

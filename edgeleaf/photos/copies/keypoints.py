@@ -1,4 +1,4 @@
-"""Spots: blobs that can be found again after a turn, a mirror, a zoom or a crop."""
+"""Keypoints: blobs that can be found again after a turn, a mirror, a zoom or a crop."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ SLACK = 0.8  # a peak need only nearly beat the scales beside it
 EDGE = 0.1
 CENTRAL = 4
 SCALES = 1.0 * 1.4 ** np.arange(6)  # of the blur, in pixels of the shrunk picture
-RINGS = np.array([1.6, 3.1, 4.7, 6.5])  # around a spot, in units of its scale
+RINGS = np.array([1.6, 3.1, 4.7, 6.5])  # around a keypoint, in units of its scale
 ANGLES = 16
 HARMONICS = np.arange(5)
 MIN_AGREEING = 4
@@ -26,13 +26,13 @@ _REAL = len(RINGS) * len(HARMONICS)
 
 
 @dataclass(frozen=True, slots=True)
-class Spots:
+class Keypoints:
     places: NDArray[np.complex64]  # x + iy
     frames: NDArray[np.complex64]  # size and direction
-    looks: NDArray[np.int8]  # the surroundings, seen from that frame; a mirror negates the second part
+    descriptors: NDArray[np.int8]  # the surroundings, seen from that frame; a mirror negates the second part
 
 
-def find_spots(shade: NDArray[np.float32]) -> Spots:
+def find_keypoints(shade: NDArray[np.float32]) -> Keypoints:
     small = cv2.resize(shade, None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA)
     levels = np.stack([cv2.GaussianBlur(small, (0, 0), scale) for scale in SCALES])
     height, width = small.shape
@@ -52,7 +52,7 @@ def find_spots(shade: NDArray[np.float32]) -> Spots:
     at = at[np.argsort(-flat[at] * central, kind="stable")[:MOST]]
     if not len(at):
         nothing = np.zeros(0, np.complex64)
-        return Spots(nothing, nothing, np.zeros((0, 2 * _REAL - len(RINGS)), np.int8))
+        return Keypoints(nothing, nothing, np.zeros((0, 2 * _REAL - len(RINGS)), np.int8))
     level, y, x = np.unravel_index(at, strength.shape)
     places = x + _between(flat, at, 1) + 1j * (y + _between(flat, at, width))
 
@@ -68,7 +68,7 @@ def find_spots(shade: NDArray[np.float32]) -> Spots:
     waves *= turn.conj()[:, None, None] ** HARMONICS
     parts = waves.real.reshape(len(at), -1), 1.5 * waves.imag[:, :, 1:].reshape(len(at), -1)
     frames = SCALES[level] * turn.conj()
-    return Spots(
+    return Keypoints(
         (SHRINK * (places + 0.5 + 0.5j) - 0.5 - 0.5j).astype(np.complex64),
         frames.astype(np.complex64),
         unit_bytes(np.hstack(parts)),
@@ -88,18 +88,18 @@ def _between(values: NDArray[np.float32], at: NDArray[np.intp], step: int) -> ND
     return np.asarray((after - before) / (2 * (2 * here - before - after) + 1e-9))
 
 
-def sharing_spots(spots: Sequence[Spots], most: int) -> list[tuple[int, int]]:
-    """For each photo, the few others with which most of its spots agree on a turn and a zoom."""
-    owners = np.repeat(np.arange(len(spots)), [len(each.places) for each in spots])
-    looks = np.concatenate([each.looks for each in spots])
-    frames = np.concatenate([each.frames for each in spots])
-    # Of a spot and its mirror image, index the one that leans left.
-    mirrored = looks[:, _REAL + 1 :: len(HARMONICS) - 1].sum(1) < 0
-    looks[mirrored, _REAL:] *= -1
-    found = nearest(looks, owners, 4)
+def sharing_keypoints(keypoints: Sequence[Keypoints], most: int) -> list[tuple[int, int]]:
+    """For each photo, the few others with which most of its keypoints agree on a turn and a zoom."""
+    owners = np.repeat(np.arange(len(keypoints)), [len(each.places) for each in keypoints])
+    descriptors = np.concatenate([each.descriptors for each in keypoints])
+    frames = np.concatenate([each.frames for each in keypoints])
+    # Of a keypoint and its mirror image, index the one that leans left.
+    mirrored = descriptors[:, _REAL + 1 :: len(HARMONICS) - 1].sum(1) < 0
+    descriptors[mirrored, _REAL:] *= -1
+    found = nearest(descriptors, owners, 4)
     pairs = []
     start = 0
-    for photo, each in enumerate(spots):
+    for photo, each in enumerate(keypoints):
         mine, rank = np.nonzero(found[start : start + len(each.places)] >= 0)
         mine += start
         start += len(each.places)
@@ -117,9 +117,9 @@ def sharing_spots(spots: Sequence[Spots], most: int) -> list[tuple[int, int]]:
     return pairs
 
 
-def overlay_by_spots(first: Spots, second: Spots) -> NDArray[np.float32] | None:
-    """The affine map from the first photo to the second that most matching spots agree on, if any."""
-    a, b = first.looks.astype(np.float32), second.looks.astype(np.float32)
+def align_by_keypoints(first: Keypoints, second: Keypoints) -> NDArray[np.float32] | None:
+    """The affine map from the first photo to the second that most matching keypoints agree on, if any."""
+    a, b = first.descriptors.astype(np.float32), second.descriptors.astype(np.float32)
     even, odd = a[:, :_REAL] @ b[:, :_REAL].T, a[:, _REAL:] @ b[:, _REAL:].T
     scores = even + np.abs(odd)
     theirs = scores.argmax(1)
@@ -137,5 +137,5 @@ def overlay_by_spots(first: Spots, second: Spots) -> NDArray[np.float32] | None:
     if chosen.sum() < MIN_AGREEING:
         return None
     start, end = (each[chosen].view(np.float32).reshape(-1, 2) for each in (source, target))
-    overlay, fitting = cv2.estimateAffine2D(start, end, ransacReprojThreshold=3, maxIters=30, refineIters=1)
-    return None if overlay is None or fitting.sum() < MIN_AGREEING else overlay.astype(np.float32)
+    warp, fitting = cv2.estimateAffine2D(start, end, ransacReprojThreshold=3, maxIters=30, refineIters=1)
+    return None if warp is None or fitting.sum() < MIN_AGREEING else warp.astype(np.float32)
