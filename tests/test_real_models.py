@@ -17,6 +17,7 @@ def test_the_names_are_the_catalogues():
     assert tuple(MODELS) == NAMES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["densenet121", "mobilenetv2", "mobilenetv3small"])  # mdcn is below
 def test_every_backbone_imports_within_tolerance(name):
     backbone = MODELS[name].build()

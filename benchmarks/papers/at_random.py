@@ -8,7 +8,6 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks.papers.rows import ROWS
 from edgeleaf.photos import PhotoSet, open_photos
-from edgeleaf.training.settings import make_plan
 from edgeleaf_export import start_keras
 
 VAL_SHARE = 0.1  # of all photos, taken from the paper's training share so that test photos steer nothing
@@ -31,8 +30,9 @@ def main(name: str, out: str) -> None:
     photos = dealt_at_random(open_photos(row.data), row.test_share)
     start_keras()
     from edgeleaf.training.head import train_model
+    from edgeleaf.training.plan import make_plan
 
-    train_model(make_plan(row.model, fine_tune=row.fine_tune), photos).trained.save(Path(out))
+    train_model(make_plan(row.model, fine_tune=row.fine_tune), photos).save(Path(out))
 
 
 if __name__ == "__main__":

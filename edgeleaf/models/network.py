@@ -8,33 +8,27 @@ from typing import Any
 import keras
 from keras import tree
 
-from edgeleaf.models.catalogue import Backbone, backbone_named, classifier, photo_input
-from edgeleaf.models.head import Head
-from edgeleaf.models.papers import densenet201plus, e_densenet201, plantcity
-from edgeleaf.models.variant import Variant
+from edgeleaf.models.catalogue import backbone_named, classifier, photo_input
+from edgeleaf.models.design import Design, Variant
+from edgeleaf.models.papers import densenet201plus, e_densenet201, mdcn, plantcity
 from edgeleaf_runtime.manifest import Resize
 
-# Every other model is a softmax on its backbone's pooled features.
-HEADS = {
-    "densenet201plus": densenet201plus.HEAD,
-    "e-densenet201": e_densenet201.HEAD,
-    "plantcity-densenet121": plantcity.DENSENET_HEAD,
+DESIGNS = {
+    "mdcn": mdcn.DESIGN,
+    "densenet201plus": densenet201plus.DESIGN,
+    "e-densenet201": e_densenet201.DESIGN,
+    "plantcity-densenet121": plantcity.DENSENET,
     "plantcity-cnn": plantcity.CNN,
 }
+BASELINE = Design(densenet201plus.PAPER)  # every other model is a softmax on its backbone's pooled features
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
     model: Any
-    source: Backbone
+    input: Resize
     pretrained: list[Any]  # the backbone's layers, in running order
     taps: list[Any]  # the tensors that the head reads
-    threshold: int | None = None  # at which its photos are segmented
-
-    @property
-    def input(self) -> Resize:
-        height, width = self.model.input.shape[1:3]
-        return Resize(height, width, threshold=self.threshold)
 
     @cached_property
     def _base(self) -> list[Any]:
@@ -70,7 +64,7 @@ class Network:
 
     @cached_property
     def _fingerprint(self) -> str:
-        digest = hashlib.sha256(repr((self.source.repository, self.input)).encode())
+        digest = hashlib.sha256(repr(self.input).encode())
         for layer in self.pretrained:
             for weight in layer.get_weights():
                 digest.update(weight.tobytes())
@@ -85,11 +79,12 @@ class Network:
 
 
 def build_network(name: str, classes: int, variant: Variant) -> Network:
-    source, head = backbone_named(name), HEADS.get(name, Head())
+    source, design = backbone_named(name), DESIGNS.get(name, BASELINE)
     if source.repository:
         backbone = source.build()
-        photo, taps, pretrained = backbone.input, head.taps(backbone), backbone.layers[1:]
+        photo, taps, pretrained = backbone.input, design.taps(backbone), backbone.layers[1:]
     else:
         photo = photo_input()
         taps, pretrained = [photo], []
-    return Network(keras.Model(photo, classifier(classes)(head.top(taps, variant))), source, pretrained, taps)
+    model = keras.Model(photo, classifier(classes)(design.top(taps, variant)))
+    return Network(model, Resize(*photo.shape[1:3]), pretrained, taps)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from edgeleaf.models.names import CARD
+from edgeleaf.training.history import Check
 from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
@@ -47,6 +48,7 @@ class Card:
 class Trained:
     model: Any
     card: Card
+    history: tuple[Check, ...] = ()  # if it has just been trained
 
     def save(self, path: Path) -> None:
         with whole_file(path) as draft:
@@ -57,17 +59,14 @@ class Trained:
     @classmethod
     def load(cls, path: Path) -> "Trained":
         # These bring TensorFlow, which training on another backend does without.
-        from edgeleaf_export.frontends.files.keras_file import KerasFile
-        from edgeleaf_export.frontends.files.keras_model import built
-        from edgeleaf_export.frontends.files.kinds import refusing_damage
+        from edgeleaf_export.frontends import load_keras, refusing_damage
 
         with refusing_damage(path):
-            file = KerasFile.read(path)  # a card proves nothing, so it is vetted as anyone's file is
             with zipfile.ZipFile(path) as archive:
                 if archive.getinfo(CARD).file_size > MAX_CARD_BYTES:
                     raise ValueError(f"its {CARD} is damaged")
                 card = Card.from_json(archive.read(CARD), path)
-            model = built(file)
+            model = load_keras(path)  # a card proves nothing, so it is vetted as anyone's file is
             shapes = tuple(model.inputs[0].shape[1:]), [tuple(each.shape[1:]) for each in model.outputs]
             if shapes != ((card.input.height, card.input.width, 3), [(len(card.labels),)]):
                 raise ValueError("its network does not fit its stated labels and input size")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edgeleaf.photos.layouts.layout import find_layout
 from edgeleaf.photos.layouts.listing import Folder, list_set
-from edgeleaf.photos.layouts.split_names import split_of
+from edgeleaf.photos.names import split_of
 from edgeleaf_runtime.errors import InputError
 
 log = logging.getLogger(__name__)

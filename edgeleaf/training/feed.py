@@ -1,6 +1,7 @@
 """What the part of a model that trains is fed: cached tensors, or the photos themselves."""
 
 import math
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -9,16 +10,24 @@ from typing import Any
 import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
+from edgeleaf.models.design import Recipe
 from edgeleaf.photos import Photo, PhotoSet
-from edgeleaf.photos.streaming import in_batches
-from edgeleaf.training.augmentation import View
-from edgeleaf.training.features import Store, predict
-from edgeleaf.training.recipes import Recipe
-from edgeleaf_export import Array
+from edgeleaf.photos.samples import samples_of
+from edgeleaf.training.features import Store
+from edgeleaf_export import Array, keras_runner
+from edgeleaf_export.data import View, render
 from edgeleaf_runtime.manifest import Resize
 
 ENOUGH_VIEWS, MOST_COPIES = 3000, 3  # a small set gains the most from augmented copies
 BATCH = 16  # for answers only
+
+
+def views_of(photos: Sequence[Photo], classes: Sequence[str]) -> list[View]:
+    return list(map(View, samples_of(photos, classes, classes)))
+
+
+def truth_of(views: Sequence[View]) -> Array:
+    return np.array([view.sample.truth for view in views])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,36 +44,40 @@ class Feed:
         wanted = math.ceil(ENOUGH_VIEWS / len(self.photos.train)) - 1
         return min(wanted, MOST_COPIES) if self.recipe.augmentation else 0
 
-    def copy(self, photo: Photo, number: int) -> View:
-        augmentation = self.recipe.augmentation
-        return View(photo, augmentation, number) if number and augmentation else View(photo)
+    def copy(self, place: int, number: int) -> View:
+        """A numbered copy of a training photo. The first is the photo as it is."""
+        view = self._originals[place]
+        if not (number and self.recipe.augmentation):
+            return view
+        # Seeded by the photo's bytes, so that the copy is the same in every split and folder.
+        return View(view.sample, self.recipe.augmentation, (number << 32) + self._checksums[place])
+
+    @cached_property
+    def _checksums(self) -> list[int]:
+        return [zlib.crc32(photo.read()) for photo in self.photos.train]
+
+    @cached_property
+    def _originals(self) -> list[View]:
+        return views_of(self.photos.train, self.photos.classes)
 
     @cached_property
     def train(self) -> list[View]:
         """Every view that is cached for training, the photos as they are first."""
-        return [self.copy(photo, number) for number in range(self.copies + 1) for photo in self.photos.train]
+        places = range(len(self.photos.train))
+        return [self.copy(place, number) for number in range(self.copies + 1) for place in places]
 
     @cached_property
     def val(self) -> list[View]:
-        return [View(photo) for photo in self.photos.val]
-
-    def truth(self, views: Sequence[View]) -> Array:
-        numbers = {label: number for number, label in enumerate(self.photos.classes)}
-        return np.array([numbers[view.photo.label] for view in views])
+        return views_of(self.photos.val, self.photos.classes)
 
     @cached_property
     def weights(self) -> Array:
         """Of each training photo."""
-        labels = [photo.label for photo in self.photos.train]
-        return np.asarray(
-            compute_sample_weight("balanced" if self.recipe.balanced else None, labels), np.float32
-        )
+        balance = "balanced" if self.recipe.balanced else None
+        return np.asarray(compute_sample_weight(balance, truth_of(self._originals)), np.float32)
 
     def inputs(self, views: Sequence[View]) -> list[Array]:
-        if self.stores:
-            return [store.read(views) for store in self.stores]
-        (pixels,) = in_batches(lambda view: view.pixels(self.size), views, len(views))
-        return [np.stack(pixels)]
+        return [store.read(views) for store in self.stores] or [render(views, self.size)]
 
     def batch(self, size: int, step: int) -> tuple[list[Array], Array, Array]:
         """It depends only on the seed and the step, so a resumed run goes on as it would have."""
@@ -73,12 +86,12 @@ class Feed:
             epoch, turn = divmod(count, len(train))
             places.append(place := int(_shuffled(len(train), self.seed, epoch)[turn]))
             number = (epoch + place) % (self.copies + 1) if self.stores else (self.seed << 32) + epoch + 1
-            views.append(self.copy(train[place], number))
-        return self.inputs(views), self.truth(views), self.weights[places]
+            views.append(self.copy(place, number))
+        return self.inputs(views), truth_of(views), self.weights[places]
 
     def answers(self, model: Any, views: Sequence[View]) -> Iterator[Any]:
-        for start in range(0, len(views), BATCH):
-            yield predict(model, self.inputs(views[start : start + BATCH]), BATCH)
+        run = keras_runner(model, BATCH)
+        return (run(self.inputs(views[at : at + BATCH])) for at in range(0, len(views), BATCH))
 
 
 @lru_cache(maxsize=2)

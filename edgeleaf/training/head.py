@@ -2,36 +2,30 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import keras
 
 from edgeleaf.models.names import ENTRIES, HANDMADE
-from edgeleaf.models.network import HEADS, Network, build_network
-from edgeleaf.models.trained import Card, Trained
+from edgeleaf.models.network import Network, build_network
+from edgeleaf.models.papers.dadensenet.training import train_dadensenet
+from edgeleaf.models.trained import Trained
 from edgeleaf.photos import PhotoSet
-from edgeleaf.photos.fingerprints import FINGERPRINTS, train_fingerprints
+from edgeleaf.training.card import card_of
+from edgeleaf.training.checks import check_trainable
 from edgeleaf.training.features import Store, fill
 from edgeleaf.training.feed import Feed
-from edgeleaf.training.history import Check
-from edgeleaf.training.settings import Plan, check_trainable, make_plan
+from edgeleaf.training.plan import Plan, make_plan
 from edgeleaf.training.stage import run_stage
 from edgeleaf.training.start import solve_head
 from edgeleaf_export.cache import cache_folder, entry
 from edgeleaf_export.execution.devices import Devices, find_devices
 
 
-@dataclass(frozen=True)
-class Outcome:
-    trained: Trained
-    history: tuple[Check, ...]
-
-
 def train_head(name: str, photos: PhotoSet) -> Trained:
     """The model's quick default."""
-    return train_model(make_plan(name), photos).trained
+    return train_model(make_plan(name), photos)
 
 
 def _delete(checkpoint: Path) -> None:
@@ -40,14 +34,11 @@ def _delete(checkpoint: Path) -> None:
 
 def train_model(
     plan: Plan, photos: PhotoSet, devices: Devices | None = None, finished: Callable[[Path], None] = _delete
-) -> Outcome:
+) -> Trained:
     """`finished` is given each stage's checkpoint once the last stage has ended."""
     check_trainable(photos)
     if plan.name == HANDMADE:
-        from edgeleaf.models.papers.dadensenet import train_dadensenet
-
-        trained, history = train_dadensenet(photos, seed=plan.seed, paper=not plan.recipe.quick)
-        return Outcome(trained, tuple(history))
+        return train_dadensenet(plan, photos)
     keras.utils.set_random_seed(plan.seed)
     network, recipe = build_network(plan.name, len(photos.classes), plan.variant), plan.recipe
     devices, began = devices or find_devices(), time.monotonic()
@@ -64,9 +55,10 @@ def train_model(
     for checkpoint in checkpoints:
         finished(checkpoint)
     network.model.trainable = True
-    return Outcome(
-        Trained(network.model, _card(network, plan, photos, history, seconds_per_epoch)), tuple(history)
-    )
+    recorded = asdict(recipe) | {"augmentation": getattr(recipe.augmentation, "name", recipe.augmentation)}
+    options = {option: getattr(plan.variant, option) for option in ENTRIES[plan.name].options}
+    card = card_of(plan, photos, network.input, history, seconds_per_epoch, recipe=recorded, options=options)
+    return Trained(network.model, card, tuple(history))
 
 
 def _feeds(network: Network, plan: Plan, photos: PhotoSet) -> dict[int, Feed]:
@@ -76,24 +68,21 @@ def _feeds(network: Network, plan: Plan, photos: PhotoSet) -> dict[int, Feed]:
         # A plain head gains less from copies than a pass through the whole backbone costs.
         plain = len(network.taps) == 1
         solving = replace(recipe, augmentation=None) if plain and recipe.stages else recipe
-        feeds[0] = Feed(
-            photos, solving, network.input, [Store(network, tap) for tap in network.taps], plan.seed
-        )
+        stores = [Store(network, tap) for tap in network.taps]
+        feeds[0] = Feed(photos, solving, network.input, stores, plan.seed)
     for stage in recipe.stages:
         tensors = network.thaw(stage.blocks)
         fresh = tensors[0] is network.model.input or (recipe.augmentation and not recipe.quick)
         stores = [] if fresh else [Store(network, tensor) for tensor in tensors]
         feeds[stage.blocks] = Feed(photos, recipe, network.input, stores, plan.seed)
 
-    # Views that need the same tensors share one pass through the backbone.
-    cached = [feed for feed in feeds.values() if feed.stores]
-    readers: dict[Any, tuple[Feed, ...]] = {}
-    for feed in cached:
-        for view in feed.train + feed.val:
-            readers[view] = (*readers.get(view, ()), feed)
-    for group in dict.fromkeys(readers.values()):
-        stores = list({store.folder: store for feed in group for store in feed.stores}.values())
-        fill(network, stores, [view for view, each in readers.items() if each == group])
+    # A feed with more copies has the others' views too, and those take one pass through the backbone.
+    cached = {feed.copies: feed for feed in feeds.values() if feed.stores}
+    for copies, feed in sorted(cached.items()):
+        needed = {
+            store.folder: store for each in feeds.values() if each.copies >= copies for store in each.stores
+        }
+        fill(network, list(needed.values()), feed.train + feed.val)
     return feeds
 
 
@@ -101,26 +90,3 @@ def _checkpoint(plan: Plan, photos: PhotoSet, devices: Devices, stage: int) -> P
     listed = [[(photo.label, photo.stamp) for photo in split] for split in (photos.train, photos.val)]
     # The plan names the backbone, whose weights are pinned in the source.
     return entry(cache_folder("training"), plan, listed, devices.mixed, devices.count, stage)
-
-
-def _card(network: Network, plan: Plan, photos: PhotoSet, history: list[Check], per_epoch: float) -> Card:
-    source, named = network.source, ENTRIES[plan.name]
-    kept = [check for check in history if check.kept][-1]
-    provenance = {
-        "backbone": source.repository,
-        FINGERPRINTS: train_fingerprints(photos),
-        "train_photos": len(photos.train),
-        "val_photos": len(photos.val),
-        "val_accuracy": kept.val_accuracy,
-        "val_loss": kept.val_loss,
-        "seconds_per_epoch": round(per_epoch, 3),
-        "seed": plan.seed,
-        "recipe": asdict(plan.recipe),
-        "options": {option: getattr(plan.variant, option) for option in named.options},
-    }
-    licence = "Under the terms of its training photos."
-    if source.repository:
-        trained = "Head and fine-tuning" if any(stage.blocks for stage in plan.recipe.stages) else "Head"
-        licence = f"Backbone: {source.licence} ({source.repository}). {trained}: {licence.lower()}"
-    architecture = named.architecture if plan.name in HEADS else source.architecture
-    return Card(plan.name, architecture, photos.classes, network.input, licence, provenance)

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
 from typing import Any
-
-from edgeleaf_export.files import whole_file
 
 SOLVED = "solved head"
 
@@ -22,8 +19,8 @@ class Check:
     kept: bool = False  # these weights were the stage's best
 
 
-def draw_curves(history: Sequence[Check], title: str, path: Path) -> None:
-    """Loss above accuracy, with a column for each stage."""
+def draw_curves(history: Sequence[Check], title: str, source: str) -> bytes:
+    """A PNG of loss above accuracy, with a column for each stage. `source` is the digest of what it shows."""
     from edgeleaf.reports.pages import COLOURS, png  # matplotlib is slow to import
 
     stages = [(stage, list(checks)) for stage, checks in groupby(history, lambda check: check.stage)]
@@ -51,5 +48,4 @@ def draw_curves(history: Sequence[Check], title: str, path: Path) -> None:
         grid[1, 0].set_ylabel("accuracy, %")
         grid[0, 0].legend()
 
-    with whole_file(path) as draft:
-        draft.write_bytes(png(draw, 1 + 4 * len(stages), 6))
+    return png(draw, 1 + 4 * len(stages), 6, source)

@@ -8,15 +8,10 @@ from keras import layers
 BATCH, BATCHES = 32, 4
 
 
-def live_norms(model: Any) -> list[Any]:
-    return [
-        layer for layer in model.layers if isinstance(layer, layers.BatchNormalization) and layer.trainable
-    ]
-
-
 def measure_norms(model: Any, batches: Iterable[Any]) -> None:
     """Set each batch norm that trains to its mean statistics over the batches, with dropout off."""
-    momenta = {norm: norm.momentum for norm in live_norms(model)}
+    norms = [layer for layer in model.layers if isinstance(layer, layers.BatchNormalization)]
+    momenta = {norm: norm.momentum for norm in norms if norm.trainable}
     rates = {layer: layer.rate for layer in model.layers if isinstance(layer, layers.Dropout)}
     if not momenta:
         return

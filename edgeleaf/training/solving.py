@@ -34,11 +34,9 @@ def solve_softmax(
     solver, fits, history = LogisticRegression(max_iter=300, warm_start=True), [], []
     for inverse_penalty in INVERSE_PENALTIES:
         solver.set_params(C=inverse_penalty).fit(train, train_truth, weights)
-        scores = (
-            *score(solver.predict_proba(train), train_truth),
-            *score(solver.predict_proba(val), val_truth),
-        )
-        history.append(Check(SOLVED, inverse_penalty, *scores))
+        on_train = score(solver.predict_proba(train), train_truth)
+        on_val = score(solver.predict_proba(val), val_truth)
+        history.append(Check(SOLVED, inverse_penalty, *on_train, *on_val))
         fits.append((solver.coef_.T / spread, solver.intercept_.copy()))
     best = int(np.argmin([check.val_loss for check in history]))
     (kernel, bias), history[best] = fits[best], replace(history[best], kept=True)

@@ -5,6 +5,7 @@ import json
 import logging
 import math
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,10 +14,10 @@ from typing import Any
 import keras
 import numpy as np
 
+from edgeleaf.models.design import Stage
 from edgeleaf.training import norms
-from edgeleaf.training.feed import Feed
+from edgeleaf.training.feed import Feed, truth_of
 from edgeleaf.training.history import Check
-from edgeleaf.training.recipes import Stage
 from edgeleaf.training.solving import score
 from edgeleaf_export import cache
 from edgeleaf_export.execution.devices import Devices
@@ -25,6 +26,7 @@ from edgeleaf_runtime.errors import EdgeleafError
 
 log = logging.getLogger(__name__)
 
+LOSS = "sparse_categorical_crossentropy"
 LEAST_CHECKS = 4  # a bounded run on a large set may be shorter than an epoch
 PLATEAU_EPOCHS, PLATEAU_FACTOR = 2, 0.5
 REPORT_SECONDS, SAVE_SECONDS = 15, 60
@@ -40,6 +42,9 @@ class Progress:
     slowed: float = 0.0  # the epoch at which the rate last fell
     recent: list[tuple[float, float]] = field(default_factory=list)  # each step's loss and accuracy
 
+    def keep(self, place: int) -> None:
+        self.history[place] = replace(self.history[place], kept=True)
+
 
 def run_stage(model: Any, stage: Stage, feed: Feed, devices: Devices, checkpoint: Path) -> Progress:
     """Leaves the best weights in `model`, which takes what `feed` gives."""
@@ -47,7 +52,7 @@ def run_stage(model: Any, stage: Stage, feed: Feed, devices: Devices, checkpoint
     callback = _Validator(model, devices.worker(model), stage, feed, checkpoint)
     fit(
         callback.worker,
-        keras.losses.SparseCategoricalCrossentropy(),
+        LOSS,
         partial(feed.batch, stage.batch),
         callback.steps,
         stage.learning_rate,
@@ -58,7 +63,7 @@ def run_stage(model: Any, stage: Stage, feed: Feed, devices: Devices, checkpoint
     )
     progress = callback.progress
     model.set_weights(callback.best)
-    progress.history[progress.best] = replace(progress.history[progress.best], kept=True)
+    progress.keep(progress.best)
     if progress.best:
         log.info("Kept the weights of epoch %g", progress.history[progress.best].at)
     else:
@@ -66,72 +71,86 @@ def run_stage(model: Any, stage: Stage, feed: Feed, devices: Devices, checkpoint
     return progress
 
 
-class _Validator(Callback):
+class Curves(Callback):
+    """After each epoch, records the steps' mean loss and accuracy beside those that `validate` gives."""
+
     metrics = ("sparse_categorical_accuracy",)
 
+    def __init__(
+        self, title: str, steps: int, per_epoch: float, validate: Callable[[], tuple[float, float]]
+    ) -> None:
+        super().__init__(steps)
+        self.title, self.validate, self.progress = title, validate, Progress()
+        self.per_epoch = self.between = per_epoch  # steps in an epoch, and between checks
+        self.clock = self.reported = time.monotonic()
+
+    def stops_after(self, step: int, figures: dict[str, float]) -> bool:
+        progress = self.progress
+        progress.step = step
+        progress.recent.append((figures["loss"], 100 * figures[self.metrics[0]]))
+        if step == self.steps or step // self.between > (step - 1) // self.between:
+            self.check(step / self.per_epoch)
+        elif time.monotonic() - self.reported > REPORT_SECONDS:
+            self._report("    step %d of %d, loss %.3f", step, self.steps, np.mean(progress.recent, 0)[0])
+        now = time.monotonic()
+        progress.seconds, self.clock = progress.seconds + now - self.clock, now
+        return progress.stopped
+
+    def check(self, epoch: float) -> None:
+        loss, accuracy = np.mean(self.progress.recent, 0).tolist()
+        figures = (round(epoch, 2), loss, accuracy, *self.validate())
+        self._report("  epoch %.3g: loss %.3f, accuracy %.1f%%; validation %.3f, %.1f%%", *figures)
+        self.progress.recent.clear()
+        self.progress.history.append(Check(self.title, *figures))
+
+    def _report(self, message: str, *figures: float) -> None:
+        log.info(message, *figures)
+        self.reported = time.monotonic()
+
+
+class _Validator(Curves):
     def __init__(self, model: Any, worker: Any, stage: Stage, feed: Feed, checkpoint: Path) -> None:
         photos = len(feed.photos.train)
-        super().__init__(math.ceil(min(stage.epochs * photos, stage.most_photos or math.inf) / stage.batch))
-        self.model, self.worker, self.stage, self.feed, self.checkpoint = (
-            model,
-            worker,
-            stage,
-            feed,
-            checkpoint,
-        )
-        self.per_epoch = photos / stage.batch
-        self.between = min(self.per_epoch, self.steps / LEAST_CHECKS) if stage.most_photos else self.per_epoch
-        self.progress, self.best = Progress(), model.get_weights()
-        self.clock = self.reported = self.saved = time.monotonic()
+        steps = math.ceil(min(stage.epochs * photos, stage.most_photos or math.inf) / stage.batch)
+        super().__init__(stage.title, steps, photos / stage.batch, self._validate)
+        if stage.most_photos:
+            self.between = min(self.per_epoch, steps / LEAST_CHECKS)
+        self.model, self.worker, self.best = model, worker, model.get_weights()
+        self.stage, self.feed = stage, feed
+        self.checkpoint, self.saved = checkpoint, time.monotonic()
 
     def resume(self) -> int:
-        if self._restore():
-            log.info("Resuming %s at step %d of %d", self.stage.title, self.progress.step, self.steps)
+        if saved := cache.load(self.checkpoint):
+            self._restore(saved)
+            log.info("Resuming %s at step %d of %d", self.title, self.progress.step, self.steps)
         else:
-            log.info("Training (%s): %d steps of %d photos", self.stage.title, self.steps, self.stage.batch)
-            self.progress.history.append(Check(self.stage.title, 0, None, None, *self._validate()))
+            log.info("Training (%s): %d steps of %d photos", self.title, self.steps, self.stage.batch)
+            self.progress.history.append(Check(self.title, 0, None, None, *self._validate()))
         self.clock = time.monotonic()
         return self.steps if self.progress.stopped else self.progress.step
 
     def stops_after(self, step: int, figures: dict[str, float]) -> bool:
-        progress = self.progress
         if not math.isfinite(figures["loss"]):
             raise EdgeleafError(f"Training diverged at step {step}. Try a lower --learning-rate.")
-        progress.step = step
-        progress.recent.append((figures["loss"], 100 * figures[self.metrics[0]]))
-        due = step == self.steps or step // self.between > (step - 1) // self.between
-        if due:
-            self._check(step / self.per_epoch)
-        now = time.monotonic()
-        progress.seconds, self.clock = progress.seconds + now - self.clock, now
-        if not due and now - self.reported > REPORT_SECONDS:
-            log.info("    step %d of %d, loss %.3f", step, self.steps, np.mean(progress.recent, 0)[0])
-            self.reported = now
-        if due or now - self.saved > SAVE_SECONDS:
+        stops = super().stops_after(step, figures)
+        just_checked = not self.progress.recent
+        if just_checked or time.monotonic() - self.saved > SAVE_SECONDS:
             self._save()
-        return progress.stopped
+        return stops
 
     def _validate(self) -> tuple[float, float]:
         answers = np.concatenate(list(self.feed.answers(self.model, self.feed.val)))
-        return score(answers, self.feed.truth(self.feed.val))
+        return score(answers, truth_of(self.feed.val))
 
-    def _check(self, epoch: float) -> None:
+    def check(self, epoch: float) -> None:
         progress, stage = self.progress, self.stage
         if self.worker is not self.model:
             self.model.set_weights(self.worker.get_weights())
         # Photos as they are: the model will not meet augmented ones.
         plain = replace(self.feed, recipe=replace(self.feed.recipe, augmentation=None))
         norms.measure_norms(self.model, (plain.batch(norms.BATCH, at)[0] for at in range(norms.BATCHES)))
-        loss, accuracy = np.mean(progress.recent, 0).tolist()
-        check = Check(stage.title, round(epoch, 2), loss, accuracy, *self._validate())
-        log.info(
-            "  epoch %.3g: loss %.3f, accuracy %.1f%%; validation %.3f, %.1f%%",
-            *list(asdict(check).values())[1:6],
-        )
-        self.reported = time.monotonic()
-        progress.recent.clear()
-        progress.history.append(check)
-        if self._rank(check) < self._rank(progress.history[progress.best]):
+        super().check(epoch)
+        if self._rank(progress.history[-1]) < self._rank(progress.history[progress.best]):
             progress.best, self.best = len(progress.history) - 1, self.model.get_weights()
         best_at, slack = progress.history[progress.best].at, 1 / self.per_epoch  # checks fall on whole steps
         if stage.patience and epoch - best_at > stage.patience - slack and progress.step < self.steps:
@@ -153,9 +172,7 @@ class _Validator(Callback):
         cache.save(self.checkpoint, file.getvalue())
         self.saved = time.monotonic()
 
-    def _restore(self) -> bool:
-        if (data := cache.load(self.checkpoint)) is None:
-            return False
+    def _restore(self, data: bytes) -> None:
         variables = self._variables()
         with np.load(io.BytesIO(data)) as saved:
             raw = json.loads(str(saved["progress"]))
@@ -164,4 +181,3 @@ class _Validator(Callback):
             variable.assign(value)
         self.best = arrays[len(variables) :]
         self.progress = Progress(**raw | {"history": [Check(**check) for check in raw["history"]]})
-        return True

@@ -10,9 +10,9 @@ import keras
 import numpy as np
 from keras import layers
 
-from edgeleaf.models.head import GATE, MIX, READER
+from edgeleaf.models.design import GATE, MIX, READER
 from edgeleaf.models.network import Network
-from edgeleaf.training.feed import Feed
+from edgeleaf.training.feed import Feed, truth_of
 from edgeleaf.training.history import Check
 from edgeleaf.training.solving import solve_softmax
 from edgeleaf_export import Array
@@ -34,13 +34,8 @@ def solve_head(network: Network, feed: Feed) -> list[Check]:
     spreads = [float(part.std(0).mean()) or 1.0 if marked[1:] else 1.0 for part in train]
     scale = np.repeat(np.array(spreads, np.float32), [part.shape[1] for part in train])
     weights = np.tile(feed.weights, feed.copies + 1) if feed.recipe.balanced else None
-    solution = solve_softmax(
-        np.hstack(train) / scale,
-        feed.truth(feed.train),
-        np.hstack(val) / scale,
-        feed.truth(feed.val),
-        weights,
-    )
+    features, val_features = (np.hstack(parts) / scale for parts in (train, val))
+    solution = solve_softmax(features, truth_of(feed.train), val_features, truth_of(feed.val), weights)
     kernel, bias = solution.kernel / scale[:, None], solution.bias
     after = network.head[max(map(network.head.index, readers)) + 1 :]
     *hidden, (last,) = [readers, *([layer] for layer in after if isinstance(layer, layers.Dense))]

@@ -1,4 +1,5 @@
 from .execution.gradcam import grad_cam as grad_cam
+from .execution.inference import keras_runner as keras_runner
 from .execution.teacher import GraphTeacher as GraphTeacher
 from .execution.teacher import Teacher as Teacher
 from .execution.teacher import graph_of as graph_of

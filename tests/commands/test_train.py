@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 import edgeleaf
 from edgeleaf.cli.main import app
+from edgeleaf.models.export_inputs import compiler_inputs
 from edgeleaf.models.names import NAMES
 from edgeleaf.models.source import open_source
 from edgeleaf.models.trained import Trained
@@ -191,14 +192,12 @@ def test_no_network_gets_one_message(tmp_path, monkeypatch):
     assert len(done.stderr.splitlines()) == 2  # after the line that announces the download
 
 
-def test_only_another_split_is_warned_of_as_perhaps_seen(trained, tiny_photos):
-    photos, same, swapped = open_photos(tiny_photos), [], []
-    open_source(str(trained), photos, None, PreprocessingOverrides(), same)
-    open_source(
-        str(trained),
-        replace(photos, train=photos.test, test=photos.train),
-        None,
-        PreprocessingOverrides(),
-        swapped,
-    )
-    assert not same and "too high" in swapped[0]
+def test_photos_that_the_model_learnt_from_are_left_out_of_another_split(trained, tiny_photos):
+    photos = open_photos(tiny_photos)
+    opened = open_source(str(trained), photos, None, PreprocessingOverrides(), notes := [])
+    source, data = compiler_inputs(opened, "leaves", "", photos, None, notes)
+    assert not source.notes and len(data.test) == len(photos.test)
+    mixed = replace(photos, train=photos.train[1::2], test=photos.test + photos.train[::2])
+    source, data = compiler_inputs(opened, "leaves", "", mixed, None, [])
+    assert [sample.stamp for sample in data.test] == [photo.stamp for photo in photos.test]
+    assert str(len(photos.train[::2])) in source.notes[0]

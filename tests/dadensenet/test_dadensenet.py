@@ -1,6 +1,7 @@
 """From photos to a package, over a narrow VGG16 with random weights."""
 
 from dataclasses import replace
+from unittest import mock
 
 import keras
 import numpy as np
@@ -9,13 +10,16 @@ from safetensors.numpy import save_file
 
 import edgeleaf
 from edgeleaf.models.backbones.pretrained import Pretrained
-from edgeleaf.models.papers.dadensenet import features, network, train_dadensenet, training
+from edgeleaf.models.papers.dadensenet import features, network, training
 from edgeleaf.models.trained import Trained
 from edgeleaf.photos import open_photos, stream
+from edgeleaf.training.feed import views_of
+from edgeleaf.training.head import train_head
 from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.handcrafted import handcrafted_features
+from edgeleaf_runtime.manifest import Resize
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +45,8 @@ def photos(tiny_photos):
 def saved(weights, photos, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "leaves.keras"
     unreadable = tuple(replace(photo, file="absent") for photo in photos.test)
-    trained, history = train_dadensenet(replace(photos, test=unreadable))
+    trained = train_head("a-dadensenet", replace(photos, test=unreadable))
+    history = trained.history
     assert [check.at for check in history] == list(range(1, trained.card.provenance["hzkho"]["epochs"] + 1))
     assert history[-1].kept and history[-1].loss < history[0].loss
     trained.save(path)
@@ -82,19 +87,30 @@ def test_vgg_stays_frozen(trained, weights):
 
 
 def test_another_split_finds_its_maps_in_the_cache(trained, photos, monkeypatch):
-    size, moved = trained.card.input, photos.val + photos.train[:3]
-    other = features.Maps(replace(size, threshold=size.threshold + 100), moved).read(moved)
-    monkeypatch.setattr("edgeleaf.training.features._Frozen", None)
-    maps = features.Maps(size, moved).read(moved)
+    size, moved = trained.card.input, views_of(photos.val + photos.train[:3], photos.classes)
+    other = features.Fixed(replace(size, threshold=size.threshold + 100), moved).maps(moved)
+    monkeypatch.setattr("edgeleaf.training.features.keras_runner", None)
+    maps = features.Fixed(size, moved).maps(moved)
     assert [each.shape for each in maps] == [(len(moved), 2, 2, 8)] * 5
     assert not np.array_equal(maps[0], other[0])  # another threshold has maps of its own
+
+
+def test_a_photo_is_segmented_once(weights, photos, tmp_path, monkeypatch):
+    monkeypatch.setenv("EDGELEAF_CACHE", str(tmp_path))
+    size, (view,) = Resize(64, 64, threshold=96), views_of(photos.val[:1], photos.classes)
+    load = mock.Mock(side_effect=view.sample.load)
+    counted = replace(view, sample=replace(view.sample, load=load))
+    for _ in "cold", "warm":
+        found = features.Fixed(size, [counted]).handcrafted(counted)
+        assert load.call_count == 1
+        np.testing.assert_array_equal(found, handcrafted_features(view.pixels(size)))
 
 
 @pytest.mark.parametrize("lack", ["val", "class"])
 def test_too_few_photos_are_refused(photos, lack):
     fewer = replace(photos, val=()) if lack == "val" else replace(photos, train=photos.train[:5])
     with pytest.raises(InputError, match="Add photos"):
-        train_dadensenet(fewer)
+        train_head("a-dadensenet", fewer)
 
 
 @pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-4), (True, 0.1)])

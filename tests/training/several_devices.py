@@ -15,7 +15,7 @@ def main(weights, data):
     from edgeleaf.models import catalogue
     from edgeleaf.photos import open_photos
     from edgeleaf.training.head import train_model
-    from edgeleaf.training.settings import make_plan
+    from edgeleaf.training.plan import make_plan
     from edgeleaf_export.execution.devices import Devices, spread_over
     from edgeleaf_runtime.manifest import Resize
 
@@ -27,11 +27,11 @@ def main(weights, data):
         "two": spread_over(two, False),
         "mixed": spread_over(two, True),
     }.items():
-        outcome = train_model(plan, open_photos(data), devices)
-        model = outcome.trained.model
+        trained = train_model(plan, open_photos(data), devices)
+        model = trained.model
         results[name] = {
             "count": devices.count,
-            "losses": [loss for check in outcome.history[1:] for loss in (check.loss, check.val_loss)],
+            "losses": [loss for check in trained.history[1:] for loss in (check.loss, check.val_loss)],
             "types": sorted({layer.compute_dtype for layer in model.layers}),
         }
     devices = spread_over(two, False)

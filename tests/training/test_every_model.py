@@ -13,16 +13,16 @@ import edgeleaf
 from edgeleaf.models import catalogue
 from edgeleaf.models.backbones import applications
 from edgeleaf.models.backbones.pretrained import Pretrained, download
+from edgeleaf.models.design import Variant
 from edgeleaf.models.names import ENTRIES, HANDMADE
 from edgeleaf.models.network import build_network
-from edgeleaf.models.papers import dadensenet
 from edgeleaf.models.papers.dadensenet.network import deep_features, vgg_maps
 from edgeleaf.models.source import graph_of
 from edgeleaf.models.trained import Trained
-from edgeleaf.models.variant import Variant
 from edgeleaf.photos import open_photos, stream
+from edgeleaf.training import head
 from edgeleaf.training.head import train_model
-from edgeleaf.training.settings import make_plan
+from edgeleaf.training.plan import make_plan
 from edgeleaf.training.solving import score
 from edgeleaf_export.targets.litert import write_tflite
 from edgeleaf_runtime import Classifier, EdgeleafError
@@ -62,9 +62,9 @@ def front(backbone):
 
 def train_and_reload(name, photos, path, **options):
     """Gives the model, the validation photos and its answers to them."""
-    outcome = train_model(make_plan(name, **{"epochs": 1, "batch": 24} | options), photos)
-    assert outcome.history[-1].at == options.get("epochs", 1)
-    outcome.trained.save(path)
+    trained = train_model(make_plan(name, **{"epochs": 1, "batch": 24} | options), photos)
+    assert trained.history[-1].at == options.get("epochs", 1)
+    trained.save(path)
     trained = Trained.load(path)
     assert all(hasattr(layers, type(layer).__name__) for layer in trained.model.layers)
     assert trained.card.provenance["seconds_per_epoch"] > 0
@@ -76,6 +76,7 @@ def train_and_reload(name, photos, path, **options):
     return trained, batch, answers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mdcn", "densenet201plus", "plantcity-cnn"])
 def test_the_papers_models_are_the_listed_size(name, monkeypatch):
     entry = ENTRIES[name]
@@ -89,14 +90,14 @@ def test_the_papers_models_are_the_listed_size(name, monkeypatch):
         )
 
 
+@pytest.mark.slow
 def test_a_dadensenet_is_the_listed_size_and_trains_its_own_way(tiny_photos, monkeypatch):
     """tests/dadensenet takes it from photos to a package."""
     source, photo = catalogue.MODELS[HANDMADE], catalogue.photo_input()
     maps = vgg_maps(photo, Pretrained(download(source.repository, source.revision)))
     assert keras.Model(photo, deep_features(maps, [1] * 5)).count_params() == ENTRIES[HANDMADE].parameters
-    monkeypatch.setattr(dadensenet, "train_dadensenet", lambda photos, **asked: (asked, []))
-    outcome = train_model(make_plan(HANDMADE, recipe="paper", seed=3), open_photos(tiny_photos))
-    assert outcome.trained == {"seed": 3, "paper": True}
+    monkeypatch.setattr(head, "train_dadensenet", lambda plan, photos: (plan.seed, plan.recipe.quick))
+    assert train_model(make_plan(HANDMADE, recipe="paper", seed=3), open_photos(tiny_photos)) == (3, False)
 
 
 @pytest.mark.parametrize("name", PAPERS)
@@ -113,6 +114,7 @@ def test_a_papers_model_goes_from_photos_to_int8(name, shallow, tiny_photos, pho
     assert np.mean(np.argmax(given, 1) == answers.argmax(1)) > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BASELINES)
 def test_a_baseline_is_the_listed_size_and_exports(name, shallow, photos, tmp_path, monkeypatch):
     if "inception" in name:
@@ -126,6 +128,7 @@ def test_a_baseline_is_the_listed_size_and_exports(name, shallow, photos, tmp_pa
     np.testing.assert_allclose([run(photo[None]) for photo in batch], answers, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_vgg19_sees_rgb_as_the_original_sees_bgr(shallow):
     keras.utils.set_random_seed(0)
     ours = catalogue.MODELS["vgg19"].build()

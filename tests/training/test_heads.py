@@ -6,13 +6,12 @@ import pytest
 from keras import layers
 from scipy.special import expit
 
+from edgeleaf.models.design import ALL, Recipe, Variant
 from edgeleaf.models.network import build_network
-from edgeleaf.models.variant import Variant
 from edgeleaf.photos import stream
 from edgeleaf.training import start
 from edgeleaf.training.head import train_model
-from edgeleaf.training.recipes import ALL, Recipe
-from edgeleaf.training.settings import Plan
+from edgeleaf.training.plan import Plan
 from tiny import pixels
 
 pytestmark = pytest.mark.usefixtures("shallow")
@@ -52,13 +51,13 @@ def test_e_densenet_computes_what_the_paper_draws():
     ],
 )
 def test_a_head_starts_as_its_solved_classifier(name, variant, has, lacks, photos):
-    outcome = train_model(Plan(name, Recipe(), variant, 0), photos)
-    model = outcome.trained.model
+    trained = train_model(Plan(name, Recipe(), variant, 0), photos)
+    model = trained.model
     assert {has, lacks} & {layer.name for layer in model.layers} == {has}
     assert any(isinstance(layer, layers.PReLU) for layer in model.layers) == (variant.activation == "prelu")
-    (batch,) = stream(photos.val, outcome.trained.card.input, len(photos.val))
+    (batch,) = stream(photos.val, trained.card.input, len(photos.val))
     answers, truth = np.asarray(model(batch.astype("float32"))), np.repeat([0, 1, 2], 20)
-    (kept,) = (check for check in outcome.history if check.kept)
+    (kept,) = (check for check in trained.history if check.kept)
     assert -np.log(answers[range(60), truth]).mean() == pytest.approx(kept.val_loss, rel=0.05, abs=1e-3)
 
 

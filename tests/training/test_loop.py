@@ -12,19 +12,19 @@ import numpy as np
 import pytest
 from keras import layers
 
+from edgeleaf.models.design import ALL, Recipe, Variant
 from edgeleaf.models.names import NAMES
-from edgeleaf.models.network import build_network
-from edgeleaf.models.variant import Variant
-from edgeleaf.training import features, recipes, stage
-from edgeleaf.training.augmentation import AUGMENTATIONS, View
-from edgeleaf.training.feed import Feed
+from edgeleaf.models.network import DESIGNS, build_network
+from edgeleaf.training import features, stage
+from edgeleaf.training.feed import Feed, views_of
 from edgeleaf.training.head import train_head, train_model
 from edgeleaf.training.norms import measure_norms
-from edgeleaf.training.recipes import ALL, Recipe
-from edgeleaf.training.settings import make_plan
+from edgeleaf.training.plan import make_plan
 from edgeleaf_export.cache import cache_folder
+from edgeleaf_export.data import CLEAN, FIELD_EFFECTS, TURNS
+from edgeleaf_export.execution import inference
 from edgeleaf_export.execution.devices import Devices
-from edgeleaf_export.execution.optimizers import OPTIMIZERS
+from edgeleaf_export.execution.optimizers import OPTIMIZERS, SCHEDULES
 from edgeleaf_export.execution.training import fit
 from edgeleaf_runtime import EdgeleafError
 from edgeleaf_runtime.manifest import Resize
@@ -32,6 +32,8 @@ from edgeleaf_runtime.manifest import Resize
 pytestmark = pytest.mark.usefixtures("shallow")
 SIZE = Resize(32, 32)
 CNN = {"widths": (4,), "units": 8, "batch": 24}
+WARPS = dict.fromkeys(filter(None, (design.paper.augmentation for design in DESIGNS.values())))
+AUGMENTATIONS = (FIELD_EFFECTS, TURNS, *WARPS)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -39,7 +41,7 @@ def test_every_recipe_names_what_exists(name):
     for recipe in (make_plan(name, recipe=each).recipe for each in ("quick", "paper")):
         assert recipe.solve or recipe.stages
         assert recipe.augmentation in (None, *AUGMENTATIONS)
-        assert all(each.schedule in recipes.SCHEDULES for each in recipe.stages)
+        assert all(each.schedule in SCHEDULES for each in recipe.stages)
 
 
 def test_options_replace_the_recipes_choices():
@@ -63,11 +65,12 @@ def test_each_optimizer_descends_at_its_own_pace(name):
     assert np.mean((np.asarray(model(x)) - x[:, :1] / 4) ** 2) < np.mean((x[:, :1] / 4) ** 2) / 3
 
 
-@pytest.mark.parametrize("name", AUGMENTATIONS)
-def test_an_augmented_copy_is_new_and_repeats(name, photos):
-    plain, first, again, second = (
-        View(photos.train[0], *copy).pixels(SIZE) for copy in ((), (name, 1), (name, 1), (name, 2))
-    )
+@pytest.mark.parametrize("kind", AUGMENTATIONS)
+def test_an_augmented_copy_is_new_and_repeats_in_another_split(kind, photos):
+    feed = Feed(photos, Recipe(augmentation=kind), SIZE, [], seed=0)
+    moved = replace(feed, photos=replace(photos, train=photos.train[::-1]))
+    views = feed.copy(0, 0), feed.copy(0, 1), moved.copy(-1, 1), feed.copy(0, 2)
+    plain, first, again, second = (view.pixels(SIZE) for view in views)
     assert (first.shape, first.dtype) == (plain.shape, np.uint8)
     assert [np.array_equal(first, other) for other in (plain, again, second)] == [False, True, False]
 
@@ -78,22 +81,22 @@ def test_an_epoch_holds_each_photo_once_and_classes_weigh_alike(photos):
     _, truth, weights = feed.batch(54, step=2)
     assert np.bincount(truth).tolist() == [6, 24, 24]
     np.testing.assert_allclose(np.bincount(truth, weights), 18, rtol=1e-5)
-    assert not any(view.augmentation for view in feed.val)
+    assert {view.kind for view in feed.val} == {CLEAN}
 
 
 def test_another_split_or_model_on_the_backbone_computes_nothing(photos, monkeypatch):
     unreadable = tuple(replace(photo, file="absent") for photo in photos.test)
     train_head("mdcn", replace(photos, test=unreadable))
-    monkeypatch.setattr(features, "_Frozen", None)
+    monkeypatch.setattr(features, "keras_runner", None)
     swapped = replace(photos, train=photos.val, val=photos.train)
     plan = replace(make_plan("plantcity-densenet121"), recipe=Recipe())
-    assert train_model(plan, swapped).trained.card.provenance["val_accuracy"] > 90
+    assert train_model(plan, swapped).card.provenance["val_accuracy"] > 90
 
 
 def test_openvino_and_keras_fill_the_cache_alike_and_a_damaged_file_is_made_again(photos, monkeypatch):
     network, views = (
         build_network("densenet201plus", 3, Variant()),
-        [View(photo) for photo in photos.test[:11]],
+        views_of(photos.test[:11], photos.classes),
     )
     stores = [features.Store(network, tensor) for tensor in network.thaw(3) + network.taps]
     features.fill(network, stores, views)
@@ -101,8 +104,8 @@ def test_openvino_and_keras_fill_the_cache_alike_and_a_damaged_file_is_made_agai
     for view in views:
         path = stores[0].path(view)
         path.write_bytes(path.read_bytes()[:-64] + np.full(32, 99, np.float16).tobytes())
-    monkeypatch.setattr(features, "WORTH_CONVERTING", 1)
-    monkeypatch.setattr(features._Frozen, "in_keras", None)
+    monkeypatch.setattr(inference, "WORTH_CONVERTING", 1)
+    monkeypatch.setattr(keras.Model, "predict_on_batch", None)
     features.fill(network, stores, views)
     for store, values in zip(stores, expected, strict=True):
         np.testing.assert_allclose(store.read(views), values, rtol=2e-3, atol=1e-4)
@@ -136,9 +139,7 @@ def test_a_stopped_run_resumes_to_the_same_model(photos, monkeypatch, tmp_path):
     resumed = train_model(plan, photos)
     assert asked[8] == 6  # the end of the second epoch
     assert resumed.history == whole.history
-    for ours, theirs in zip(
-        resumed.trained.model.get_weights(), whole.trained.model.get_weights(), strict=True
-    ):
+    for ours, theirs in zip(resumed.model.get_weights(), whole.model.get_weights(), strict=True):
         np.testing.assert_array_equal(ours, theirs)
     assert not list(cache_folder("training").iterdir())
 
@@ -153,11 +154,11 @@ def test_a_stall_halves_the_rate_then_stops_on_the_best_weights(photos, monkeypa
     monkeypatch.setattr(stage._Validator, "_validate", validate)
     monkeypatch.setattr(stage, "log", mock.Mock())
     plan = make_plan("mdcn", epochs=9, batch=24, patience=3, schedule="plateau", learning_rate=0.5)
-    outcome = train_model(plan, photos)
+    trained = train_model(plan, photos)
     assert [rate for rate, _ in seen] == [0.5, 0.5, 0.5, 0.5, 0.25]
-    assert [check.at for check in outcome.history if check.kept] == [1]
+    assert [check.at for check in trained.history if check.kept] == [1]
     stage.log.info.assert_called_with("Kept the weights of epoch %g", 1)
-    np.testing.assert_array_equal(outcome.trained.model.get_weights()[-1], seen[1][1])
+    np.testing.assert_array_equal(trained.model.get_weights()[-1], seen[1][1])
 
 
 def test_divergence_is_explained(photos, monkeypatch):
@@ -172,7 +173,7 @@ def test_the_paper_recipe_trains_every_layer_in_mixed_precision_and_gives_float3
         "mdcn", recipe="paper", blocks="all", augment=True, epochs=2, batch=24, learning_rate=0.003
     )
     plan = replace(plan, recipe=replace(plan.recipe, stages=plan.recipe.stages[1:]))
-    after = train_model(plan, photos, Devices(mixed=True)).trained.model
+    after = train_model(plan, photos, Devices(mixed=True)).model
     for name in "features.conv0", "features.norm0":
         assert not np.allclose(*(model.get_layer(name).get_weights()[0] for model in (before, after)))
     assert {layer.compute_dtype for layer in after.layers} == {"float32"}

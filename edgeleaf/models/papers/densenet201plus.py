@@ -4,8 +4,8 @@ from typing import Any
 
 from keras import layers
 
-from edgeleaf.models.head import GATE, MIX, READER, Head
-from edgeleaf.models.variant import Variant
+from edgeleaf.models.design import ALL, GATE, MIX, READER, Design, Recipe, Stage, Variant, published
+from edgeleaf_export.data import TURNS, Warp
 
 DENSE_LAYERS, GROWTH = 4, 32
 UNITS = (1024, 512, 128)
@@ -54,4 +54,6 @@ def _activation(kind: str, name: str) -> Any:
     return layers.PReLU(name=name) if kind == "prelu" else layers.Activation(kind, name=name)
 
 
-HEAD = Head(_taps, _top)
+PAPER = published(Stage(ALL, 50, 8, 1e-5, "constant", 3), augmentation=Warp("densenet201plus", zoom=0))
+QUICK = Recipe((Stage(0, 8, 32, 3e-5, patience=3, most_photos=3072),), TURNS)
+DESIGN = Design(PAPER, QUICK, _taps, _top)

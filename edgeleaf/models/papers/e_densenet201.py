@@ -8,8 +8,8 @@ from typing import Any
 
 from keras import layers
 
-from edgeleaf.models.head import GATE, READER, Head
-from edgeleaf.models.variant import Variant
+from edgeleaf.models.design import GATE, READER, Design, Recipe, Stage, Variant, published
+from edgeleaf_export.data import TURNS, Warp
 
 # These layers read the outputs of blocks 2, 3 and 4, and of the last ReLU.
 READING = ("features.transition2.norm", "features.transition3.norm", "features.norm5", "features")
@@ -37,9 +37,8 @@ def _top(taps: list[Any], _: Variant) -> Any:
         parts.append(layers.Conv2D(FILTERS, 1, use_bias=number == 1, name=f"map{number}{READER}")(x))
     small = layers.UpSampling2D(2)(layers.Add()(parts[2:]))
     x = layers.ReLU(name="maps")(layers.Add()([*parts[:2], small]))
-    return layers.Dense(UNITS, activation="relu", name="dense")(
-        layers.GlobalAveragePooling2D(name="pooled")(x)
-    )
+    x = layers.GlobalAveragePooling2D(name="pooled")(x)
+    return layers.Dense(UNITS, activation="relu", name="dense")(x)
 
 
 def _attention(pooled: list[Any], name: str) -> Any:
@@ -50,4 +49,7 @@ def _attention(pooled: list[Any], name: str) -> Any:
     return layers.Conv2D(width, 1, activation="sigmoid", name=f"{name}{GATE}")(hidden)
 
 
-HEAD = Head(_taps, _top)
+WARP = Warp("e-densenet201", shear=0.2, upside_down=False)
+PAPER = published(Stage(0, 100, 32, 1e-3, "constant", by_accuracy=True), augmentation=WARP)
+QUICK = Recipe((Stage(0, 8, 32, 2e-4, patience=3, most_photos=6144),), TURNS)
+DESIGN = Design(PAPER, QUICK, _taps, _top)

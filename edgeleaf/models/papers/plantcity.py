@@ -1,11 +1,12 @@
 """The PlantCity paper's two models: a head for DenseNet-121, and a small CNN with no backbone."""
 
+from dataclasses import replace
 from typing import Any
 
 from keras import layers
 
-from edgeleaf.models.head import Head
-from edgeleaf.models.variant import Variant
+from edgeleaf.models.design import ALL, FINE_TUNE, LAST_BLOCKS, Design, Recipe, Stage, Variant, published
+from edgeleaf_export.data import Warp
 from edgeleaf_runtime.errors import InputError
 
 MAX_DENSE = 100_000_000  # weights in the CNN's dense layer
@@ -31,4 +32,17 @@ def _cnn(taps: list[Any], variant: Variant) -> Any:
     return layers.Dropout(variant.dropout)(layers.Dense(variant.units, activation="relu", name="dense")(x))
 
 
-DENSENET_HEAD, CNN = Head(top=_densenet_top), Head(top=_cnn)
+WARP = Warp("plantcity", noise=True)
+TWO_STAGES = Stage(0, 10, 32, 1e-3, "plateau", 5), Stage(LAST_BLOCKS, 30, 32, 1e-4, "plateau", 5)
+DENSENET = Design(
+    paper=published(*TWO_STAGES, augmentation=WARP, balanced=True),
+    quick=Recipe((replace(FINE_TUNE, blocks=1),), WARP, balanced=True),
+    top=_densenet_top,
+)
+CNN = Design(
+    paper=published(Stage(ALL, 50, 32, 1e-3, "plateau", 10), augmentation=WARP, balanced=True),
+    quick=Recipe(
+        (Stage(ALL, 30, 16, 2e-3, patience=8, most_photos=20_480),), WARP, balanced=True, solve=False
+    ),
+    top=_cnn,
+)

@@ -1,7 +1,10 @@
+from .augmentations import Warp as Warp
 from .data_set import DataSet as DataSet
 from .synthetic_leaves import draw_leaves as draw_leaves
 from .views import AUGMENTED as AUGMENTED
 from .views import CLEAN as CLEAN
+from .views import FIELD_EFFECTS as FIELD_EFFECTS
+from .views import TURNS as TURNS
 from .views import UNKNOWN as UNKNOWN
 from .views import Sample as Sample
 from .views import View as View

@@ -1,8 +1,10 @@
-"""What a field does to a photo. Sizes are shares of the image's side, so they hold at any resolution."""
+"""What a field, or training, does to a photo. Sizes are shares of its side, so any resolution will do."""
 
 import io
 from collections.abc import Callable
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
 from scipy.spatial.transform import Rotation
@@ -14,6 +16,7 @@ Degradation = Callable[[Image.Image, Random], Image.Image]
 
 SIDE = 224  # the side at which the pixel counts below hold
 LEVELS = np.arange(256) / 255
+NOISE_CHANCE, MOST_NOISE, MOST_SPECKS = 0.5, 8.0, 0.005
 
 
 def _curves(image: Image.Image, curves: Array) -> Image.Image:
@@ -140,3 +143,42 @@ def augment(image: Image.Image, random: Random, size: tuple[int, int]) -> Image.
         if degrade is not framing and random.random() < chance:
             image = degrade(image, random)
     return image
+
+
+def turns(image: Image.Image, random: Random) -> Image.Image:
+    """Mild, for a head on a frozen backbone: a leaf has no right way up."""
+    return retake(image.rotate(90 * int(random.integers(4)), expand=True), random)
+
+
+@dataclass(frozen=True)
+class Warp:
+    """A random affine transform, as the papers augment. Each figure is the most, either way."""
+
+    name: str  # for a model's provenance
+    degrees: float = 25
+    shift: float = 0.15
+    zoom: float = 0.2
+    shear: float = 0.0
+    upside_down: bool = True
+    noise: bool = False
+
+    def __call__(self, pixels: Array, random: Random) -> Array:
+        size = pixels.shape[1::-1]
+        angle, shear, zoom = random.uniform(-1, 1, 3) * (np.radians(self.degrees), self.shear, self.zoom)
+        flips = np.where(random.random(2) < (0.5, 0.5 * self.upside_down), -1, 1)
+        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        linear = (1 + zoom) * turn @ np.array([[1, shear], [0, 1]]) * flips
+        centre = (np.array(size) - 1) / 2
+        origin = centre - linear @ centre + random.uniform(-1, 1, 2) * self.shift * size
+        moved = cv2.warpAffine(pixels, np.column_stack([linear, origin]), size, borderMode=cv2.BORDER_REFLECT)
+        return _noisy(moved, random) if self.noise else moved
+
+
+def _noisy(pixels: Array, random: Random) -> Array:
+    if random.random() < NOISE_CHANCE:
+        grain = random.uniform(0, MOST_NOISE) * random.standard_normal(pixels.shape, np.float32)
+        pixels = np.clip(pixels + grain + 0.5, 0, 255).astype(np.uint8)
+    if random.random() < NOISE_CHANCE:
+        specks = random.random(pixels.shape[:2]) < random.uniform(0, MOST_SPECKS)
+        pixels[specks] = random.choice([0, 255], (specks.sum(), 1))
+    return pixels

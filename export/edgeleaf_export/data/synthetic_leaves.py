@@ -53,11 +53,8 @@ def _leaf(draw: ImageDraw.ImageDraw, random: np.random.Generator, centre: Array,
     for start in np.linspace(-0.9, 0.7, random.integers(5, 18)):
         for side in (-0.95, 0.95):
             draw.line(points(np.array([start, start + 0.2]), np.array([0, side])), vein)
-    spot, size, count = (
-        _colour(random, SPOTS),
-        random.uniform(0.005, 0.05) * length,
-        random.choice([0, 6, 30, 120]),
-    )
+    spot, size = _colour(random, SPOTS), random.uniform(0.005, 0.05) * length
+    count = random.choice([0, 6, 30, 120])
     for place in points(random.uniform(-0.9, 0.9, count), random.uniform(-0.9, 0.9, count)):
         halo = _ink((spot + _colour(random, SPOTS)) / 2)
         draw.circle(place, size * random.uniform(0.4, 1.8), _ink(spot + random.normal(0, 8, 3)), halo)

@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageDraw
 
+from edgeleaf_export.data.augmentations import Random
 from edgeleaf_export.ir import Array
-
-Random = np.random.Generator
 
 
 def _colour(random: Random) -> tuple[int, ...]:

@@ -1,20 +1,22 @@
 """Photos as the compiler sees them: made on demand, at whatever size a model wants."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
 
-from edgeleaf_export.data.augmentations import FIELD, augment, retake
+from edgeleaf_export.data.augmentations import FIELD, Warp, augment, retake, turns
 from edgeleaf_export.ir import Array
 from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.parallel import WORKERS, in_order
+from edgeleaf_runtime.parallel import in_order
 from edgeleaf_runtime.photo import Pixels, prepare
 
 WORKING_SIDE = 256  # photos are altered at this size or the model's, whatever the camera's
 CHUNK = 512  # views in memory at once
 CLEAN, RETAKE, AUGMENTED = "clean", "retake", "augmented"  # kinds of view, beside the field conditions
+FIELD_EFFECTS, TURNS = "field", "turns"  # these, like a Warp, alter a photo at the model's own size
 UNKNOWN = -1  # the true class of a photo with no label
 
 
@@ -28,13 +30,21 @@ class Sample:
 @dataclass(frozen=True)
 class View:
     sample: Sample
-    kind: str = CLEAN
+    kind: str | Warp = CLEAN
     seed: int = 0
 
     def pixels(self, size: Resize) -> Pixels:
         if self.kind == CLEAN:
             return self.sample.load(size)
-        image, random = Image.fromarray(self.sample.load(_working(size))), np.random.default_rng(self.seed)
+        random = np.random.default_rng(self.seed)
+        if isinstance(self.kind, Warp):
+            return self.kind(self.sample.load(size), random)
+        if self.kind in (FIELD_EFFECTS, TURNS):
+            image = Image.fromarray(self.sample.load(size))
+            return np.asarray(
+                turns(image, random) if self.kind == TURNS else augment(image, random, image.size)
+            )
+        image = Image.fromarray(self.sample.load(_working(size)))
         size = replace(size, fit="squash", share=1.0)  # it is cropped already
         if self.kind == AUGMENTED:
             return prepare(augment(image, random, (size.width, size.height)), size)
@@ -48,7 +58,7 @@ def _working(size: Resize) -> Resize:
 
 
 def render(views: Sequence[View], size: Resize) -> Array:
-    return np.stack(list(in_order(lambda view: view.pixels(size), views, WORKERS)))
+    return np.stack(list(in_order(lambda view: view.pixels(size), views)))
 
 
 def over(views: Sequence[View], size: Resize, run: Callable[[Array], Array]) -> Array:
@@ -59,12 +69,11 @@ def over(views: Sequence[View], size: Resize, run: Callable[[Array], Array]) -> 
 def balanced(samples: Sequence[Sample], count: int, seed: int = 0) -> list[Sample]:
     """Up to `count` samples, taking the classes in turn so that the rare ones are there."""
     shuffled = [samples[index] for index in np.random.default_rng(seed).permutation(len(samples))]
-    seen: dict[int, int] = {}
-    turns = []
+    seen, places = Counter[int](), []
     for sample in shuffled:
-        seen[sample.truth] = seen.get(sample.truth, 0) + 1
-        turns.append(seen[sample.truth])
-    return [shuffled[index] for index in np.argsort(turns, kind="stable")[:count]]
+        seen[sample.truth] += 1
+        places.append(seen[sample.truth])
+    return [shuffled[index] for index in np.argsort(places, kind="stable")[:count]]
 
 
 def field_mix(samples: Sequence[Sample], count: int, seed: int = 0) -> list[View]:

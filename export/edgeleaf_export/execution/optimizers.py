@@ -1,7 +1,9 @@
-"""The optimizers by name. Nothing here needs Keras."""
+"""The optimizers and learning-rate schedules by name. Nothing here needs Keras."""
 
 from dataclasses import dataclass
 from typing import Any
+
+SCHEDULES = ("cosine", "plateau", "constant")
 
 
 @dataclass(frozen=True)

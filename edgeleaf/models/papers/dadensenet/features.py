@@ -15,48 +15,53 @@ from edgeleaf.models.names import HANDMADE
 from edgeleaf.models.network import Network
 from edgeleaf.models.papers.dadensenet.choice import BATCH, Examples, batches
 from edgeleaf.models.papers.dadensenet.network import DEEP_FEATURES, deep_features, vgg_maps
-from edgeleaf.photos import Photo, PhotoSet, stream
+from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.fingerprints import spread
-from edgeleaf.training.augmentation import View
 from edgeleaf.training.features import Store, fill
+from edgeleaf.training.feed import truth_of, views_of
+from edgeleaf.training.stage import LOSS
 from edgeleaf_export import Array
+from edgeleaf_export.cache import cache_folder, remember
+from edgeleaf_export.data import View
 from edgeleaf_export.execution.training import fit
-from edgeleaf_runtime import handcrafted as handmade
+from edgeleaf_runtime import handcrafted
 from edgeleaf_runtime.manifest import Resize
 
 log = logging.getLogger(__name__)
 
 VGG = MODELS[HANDMADE]
-NAMES = (*(f"deep {index}" for index in range(DEEP_FEATURES)), *handmade.NAMES)
+NAMES = (*(f"deep {index}" for index in range(DEEP_FEATURES)), *handcrafted.NAMES)
 RATE = 0.002
 
 
-class Maps:
-    """The frozen VGG16's maps of some photos. They stay in the cache, so memory does not grow with a set."""
+class Fixed:
+    """Some photos' VGG16 maps and handcrafted features. They stay in the cache, so memory does not grow."""
 
-    def __init__(self, size: Resize, photos: Sequence[Photo]) -> None:
-        self.photo = keras.Input((size.height, size.width, 3), name="photo")
+    def __init__(self, size: Resize, views: Sequence[View]) -> None:
+        self.size, self.photo = size, keras.Input((size.height, size.width, 3), name="photo")
         self.tensors = vgg_maps(self.photo, Pretrained(download(VGG.repository, VGG.revision)))
         model = keras.Model(self.photo, layers.Concatenate()(self.tensors))  # one file a photo
         model.trainable = False
-        network = Network(model, VGG, model.layers[1:], [model.output], size.threshold)
+        network = Network(model, size, model.layers[1:], [model.output])
         self._store = Store(network, model.output)
-        fill(network, [self._store], list(map(View, photos)))
+        fill(network, [self._store], views, decoded=self.handcrafted)  # so that a photo is segmented once
 
-    def read(self, photos: Sequence[Photo]) -> list[Array]:
-        joined = self._store.read(list(map(View, photos))).astype(np.float32)
+    def maps(self, views: Sequence[View]) -> list[Array]:
+        joined = self._store.read(views).astype(np.float32)
         return np.split(joined, np.cumsum([each.shape[3] for each in self.tensors[:-1]]), axis=3)
 
+    def handcrafted(self, view: View, pixels: Array | None = None) -> Array:
+        def compute() -> bytes:
+            segmented = view.pixels(self.size) if pixels is None else pixels
+            return handcrafted.handcrafted_features(segmented).tobytes()
 
-def _measured(photos: Sequence[Photo], size: Resize) -> Array:
-    return np.stack(
-        [handmade.handcrafted_features(pixels) for batch in stream(photos, size) for pixels in batch]
-    )
+        data = remember(cache_folder("features/handcrafted"), (view.sample.stamp, self.size), compute)
+        return np.frombuffer(data, np.float32)
 
 
 @dataclass(frozen=True)
 class Pool:
-    inputs: list[Any]  # Keras's tensors for the photo and its measures
+    inputs: list[Any]  # Keras's tensors for the photo and its handcrafted features
     output: Any  # and for the features in NAMES
     train: Examples
     val: Examples
@@ -64,33 +69,28 @@ class Pool:
 
 def feature_pool(photos: PhotoSet, size: Resize, epochs: int, seed: int) -> Pool:
     """Train the multi-scale blocks under a softmax of their own, and compute every photo's features."""
-    frozen, splits = Maps(size, photos.train + photos.val), {"train": photos.train, "val": photos.val}
-    log.info("Measuring colour, shape and texture")
-    measured = {name: _measured(split, size) for name, split in splits.items()}
-    truth = {
-        name: np.array([photos.classes.index(photo.label) for photo in split])
-        for name, split in splits.items()
-    }
-    sample = frozen.read(spread(photos.train, 64))
-    deep = deep_features(frozen.tensors, [float(np.sqrt((each**2).mean())) or 1.0 for each in sample])
-    order = batches(len(photos.train), epochs, seed)
+    train, val = (views_of(split, photos.classes) for split in (photos.train, photos.val))
+    fixed, order = Fixed(size, train + val), batches(len(train), epochs, seed)
+    sample = fixed.maps(spread(train, 64))
+    deep = deep_features(fixed.tensors, [float(np.sqrt((each**2).mean())) or 1.0 for each in sample])
 
     def batch(step: int) -> tuple[Any, Array]:
-        chosen = order[step % len(order)]
-        return frozen.read([photos.train[index] for index in chosen]), truth["train"][chosen]
+        chosen = [train[index] for index in order[step % len(order)]]
+        return fixed.maps(chosen), truth_of(chosen)
 
     log.info("Training the multi-scale blocks")
-    taught = keras.Model(frozen.tensors, layers.Dense(len(photos.classes), activation="softmax")(deep))
-    fit(taught, "sparse_categorical_crossentropy", batch, len(order), RATE)
-    blocks = keras.Model(frozen.tensors, deep)
+    taught = keras.Model(fixed.tensors, layers.Dense(len(photos.classes), activation="softmax")(deep))
+    fit(taught, LOSS, batch, len(order), RATE)
+    blocks = keras.Model(fixed.tensors, deep)
 
-    def examples(name: str) -> Examples:
-        split = splits[name]
+    def examples(views: list[View]) -> Examples:
         rows = [
-            blocks.predict_on_batch(frozen.read(split[at : at + BATCH])) for at in range(0, len(split), BATCH)
+            blocks.predict_on_batch(fixed.maps(views[at : at + BATCH])) for at in range(0, len(views), BATCH)
         ]
-        return Examples(np.hstack([np.concatenate(rows), measured[name]]), truth[name])
+        return Examples(
+            np.hstack([np.concatenate(rows), list(map(fixed.handcrafted, views))]), truth_of(views)
+        )
 
-    measures = keras.Input((len(handmade.NAMES),), name="measures")
-    joined = layers.Concatenate(name="features")([deep, measures])
-    return Pool([frozen.photo, measures], joined, examples("train"), examples("val"))
+    second = keras.Input((len(handcrafted.NAMES),), name="measures")  # stored models have this name
+    joined = layers.Concatenate(name="features")([deep, second])
+    return Pool([fixed.photo, second], joined, examples(train), examples(val))

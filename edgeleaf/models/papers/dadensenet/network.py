@@ -33,7 +33,7 @@ def deep_features(maps: Sequence[Any], magnitudes: Sequence[float]) -> Any:
         branches.append(x)
     x = layers.GlobalAveragePooling2D()(layers.Concatenate(name="scales")(branches))
     x = layers.Dense(256, activation="relu")(layers.Dropout(0.2)(x))
-    # tanh keeps these on the scale of the hand-made features, with which they share one int8 grid.
+    # tanh keeps these on the scale of the handcrafted features, with which they share an int8 scale.
     return layers.Dense(DEEP_FEATURES, activation="tanh", name="deep")(layers.Dropout(0.3)(x))
 
 
