@@ -15,7 +15,7 @@ def stock_files(reference: bytes, photos: Array) -> dict[str, bytes]:
 
     from benchmarks.peers.recipes.tflite_int8 import in_int8
     from edgeleaf_export.execution.interpreter import apply, padded
-    from edgeleaf_export.frontends.onnx.dequantize import read_back
+    from edgeleaf_export.frontends import read_back
 
     graph = read_back(reference)
 

@@ -19,7 +19,7 @@ from edgeleaf.photos import read_labels
 from edgeleaf.publishing.digests import digest, model_digest, photos_digest
 from edgeleaf.publishing.outputs import claim
 from edgeleaf.publishing.privacy import named_within, public_name
-from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingKeywords, PreprocessingOverrides
+from edgeleaf_export.frontends import PreprocessingKeywords, PreprocessingOverrides
 from edgeleaf_runtime import InputError
 
 

@@ -26,7 +26,7 @@ from edgeleaf.publishing.outputs import claim
 from edgeleaf.reports.pages import caption
 from edgeleaf_export import Array, frontends
 from edgeleaf_export.files import whole_file
-from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingKeywords, PreprocessingOverrides
+from edgeleaf_export.frontends import PreprocessingKeywords, PreprocessingOverrides
 from edgeleaf_export.wording import some
 from edgeleaf_runtime import InputError, engines
 from edgeleaf_runtime.manifest import ONNX, REFERENCE, Resize

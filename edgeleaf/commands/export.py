@@ -16,7 +16,7 @@ from edgeleaf.photos import open_photos, read_labels
 from edgeleaf.publishing.digests import model_digest
 from edgeleaf.publishing.package import card_digests, destination
 from edgeleaf_export import FORMATS, Costs, Options, Report, start_keras
-from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingKeywords, PreprocessingOverrides
+from edgeleaf_export.frontends import PreprocessingKeywords, PreprocessingOverrides
 from edgeleaf_runtime.errors import InputError
 
 
@@ -96,7 +96,7 @@ def export(
         from edgeleaf_export import export_model, export_stored
 
         notes = list(photos.notes) if photos else []
-        opened = open_source(model, photos, names, overrides, notes)
+        opened = open_source(model, photos, names, overrides, notes, student=bool(student))
         source, samples = compiler_inputs(opened, name, digest, photos, others, notes)
         if model == BUILT_IN and not photos:
             done = export_stored(source, STORED, samples, options)

@@ -13,7 +13,7 @@ from edgeleaf.models.names import NAMES
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.fingerprints import full_provenance
 from edgeleaf_export import Array, Graph, start_keras
-from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
+from edgeleaf_export.frontends import PreprocessingOverrides
 from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from edgeleaf.models.names import CARD, NAMES
-from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
+from edgeleaf_export.frontends import PreprocessingOverrides
 from edgeleaf_runtime.errors import InputError
 
 
@@ -16,12 +16,12 @@ def has_card(path: Path) -> bool:
     return False
 
 
-def check_model(model: str, stated: PreprocessingOverrides) -> None:
+def check_model(model: str, overrides: PreprocessingOverrides) -> None:
     path = Path(model)
     if model in NAMES or has_card(path):
-        stated.refuse_for(model)
+        overrides.refuse_for(model)
     elif path.exists():
-        from edgeleaf_export.frontends.files import check_file  # it brings ONNX, which the others do without
+        from edgeleaf_export.frontends import check_file  # it brings ONNX, which the others do without
 
         check_file(path)
     else:

@@ -9,6 +9,7 @@ from pathlib import Path
 from edgeleaf.evaluation.inspection.kind import is_package
 from edgeleaf.models.names import NAMES
 from edgeleaf.photos import Photo, PhotoSet
+from edgeleaf_export import frontends
 from edgeleaf_runtime.package import Package, sha256
 
 DIGEST = re.compile(rb"edgeleaf-[0-9a-f]{32}")  # so that it can be found in any kind of file
@@ -38,17 +39,4 @@ def model_digest(model: str, photos: PhotoSet | None) -> str:
         return digest(model, photos and photos_digest(*photos.splits.values()))
     if is_package(Path(model)):
         return package_digest(Package(model))
-    return digest(sorted(map(_file_digest, _model_files(Path(model)))))
-
-
-def _model_files(path: Path) -> set[Path]:
-    """Those with the layers and the weights. The model's folder may hold anything else."""
-    from edgeleaf_export.frontends.files import kinds, onnx_file  # they bring ONNX, which packages do without
-
-    if kinds.identify(path) == kinds.ONNX:
-        return {path, *(piece.file for piece in onnx_file.OnnxFile.read(path).pieces)}
-    if path.is_file() and path.name != kinds.GRAPH:
-        return {path}
-    folder = path if path.is_dir() else path.parent
-    parts = (kinds.GRAPH, "variables/variables.*", kinds.CONFIG, kinds.WEIGHTS)
-    return {file for part in parts for file in folder.glob(part)}
+    return digest(sorted(map(_file_digest, frontends.model_files(Path(model)))))

@@ -105,3 +105,15 @@ def small(opset=13, shape=(1, 3, 16, 16), gain=1.0):
     """Untaught, for tests of what opens and what does not."""
     net = Net(opset, shape)
     return net, net("Gemm", plain(net), net.random.normal(0, gain, (8, 3)), np.zeros(3))
+
+
+def attention(net, x, channels=3, batch=0):
+    """A vision transformer's patches and one block, for 32 pixels a side. `batch` 0 leaves that open."""
+    width = 16
+    kernel = net.random.normal(0, 0.1, (width, channels, 8, 8))
+    patches = net("Reshape", net("Conv", x, kernel, strides=[8, 8]), [batch, width, 16])
+    tokens = net("Add", net("Transpose", patches, perm=[0, 2, 1]), net.random.normal(0, 0.3, (16, width)))
+    normed = net("LayerNormalization", tokens, np.ones(width), np.zeros(width))
+    query, key, value = (net("MatMul", normed, net.random.normal(0, 0.2, (width, width))) for _ in range(3))
+    weights = net("Softmax", net("MatMul", query, net("Transpose", key, perm=[0, 2, 1])))
+    return net("ReduceMean", net("Add", tokens, net("MatMul", weights, value)), axes=[1], keepdims=0)

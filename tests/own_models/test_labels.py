@@ -4,12 +4,11 @@ import make_onnx
 import onnx
 import pytest
 
-from edgeleaf.models.own.naming import NO_LICENCE, class_names
+from edgeleaf.models.own.naming import class_names
 from edgeleaf.models.own.opening import open_own
-from edgeleaf_export.frontends.files import Network
+from edgeleaf_export.frontends.about import NO_LICENCE, About, whole
 from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
 from edgeleaf_runtime import InputError
-from tiny import dense_net
 
 NUMBERED, LISTED = ("class 0", "class 1", "class 2"), ("Rust", "Healthy", "Red rot")
 FOLDERS, SORTED = ("rust", "red_rot", "Healthy"), ("Healthy", "red_rot", "rust")
@@ -18,7 +17,7 @@ TEXT = "0 Rust\n1 Healthy\n2 Red rot\n"
 
 def names(path, given=None, folders=(), **metadata):
     notes = []
-    labels = class_names(path, Network(dense_net(), False, False, "", metadata), given, folders, notes)
+    labels = class_names(About(whole(path), metadata), 3, given, folders, notes)
     assert str(path.parent) not in "".join(notes)
     return labels
 

@@ -12,13 +12,15 @@ from PIL import Image
 from edgeleaf.models.own import opening
 from edgeleaf.photos import Photo, PhotoSet
 from edgeleaf_export.execution.runners import logits, pooled
-from edgeleaf_export.frontends.files import Network
-from edgeleaf_export.frontends.preprocessing import trial
+from edgeleaf_export.frontends import About
+from edgeleaf_export.frontends.network import Network
 from edgeleaf_export.frontends.preprocessing.hints import misfit, scale_inside
 from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
 from edgeleaf_export.frontends.preprocessing.racing import scores
 from edgeleaf_export.frontends.preprocessing.scales import (
     CAFFE,
+    COMMON_FILTERS,
+    COMMON_FITS,
     IMAGENET,
     RAW,
     SCALES,
@@ -81,23 +83,23 @@ def pixels_of(photos, size):
     return np.stack([prepare(photo.file, size) for photo in photos.train])
 
 
-def fed(graph, convention):
-    scaled = with_scaling(graph, *convention.arithmetic(), bgr=convention.channels == "bgr")
-    return replace(scaled, input=convention.resize(graph.input))
+def fed(graph, preprocessing):
+    scaled = with_scaling(graph, *preprocessing.arithmetic(), bgr=preprocessing.channels == "bgr")
+    return replace(scaled, input=preprocessing.resize(graph.input))
 
 
-def taught(photos, convention):
-    """A network with no scaling of its own, fitted to photos that are prepared by this convention."""
+def taught(photos, preprocessing):
+    """A network with no scaling of its own, fitted to photos that are prepared by this preprocessing."""
     net = Builder()
     first = net.conv(INPUT, 24, 3, activation="relu")
     # As a folded batch norm leaves it: centred on the values that it was trained on.
-    scale, shift = convention.arithmetic()
+    scale, shift = preprocessing.arithmetic()
     weight = net.layers[-1].weight / (40 * scale)
     bias = net.layers[-1].bias - weight.sum((1, 2)) @ (110 * scale + shift)
     net.layers[-1] = replace(net.layers[-1], weight=weight, bias=bias)
     last = net.conv(first, 48, activation="relu")
     graph = net.finish(last, len(LABELS))
-    whole = fed(graph, convention)
+    whole = fed(graph, preprocessing)
     features = pooled(whole, [last])(pixels_of(photos, whole.input))
     return fit_classifier(graph, last, features, 8 * np.eye(4)[np.arange(len(features)) % 4]).graph
 
@@ -105,12 +107,12 @@ def taught(photos, convention):
 @pytest.fixture
 def opened(monkeypatch):
     def run(graph, photos, labels=LABELS, notes=None, metadata=(), **stated):
-        network = Network(graph, False, False, "Test model", dict(metadata))
+        network = Network(graph, about=About(metadata=dict(metadata)))
         monkeypatch.setattr(opening, "load_network", lambda *_: network)
         notes = [] if notes is None else notes
-        return opening.open_own(
-            Path("absent/leaves.onnx"), photos, labels, PreprocessingOverrides.parse(**stated), notes
-        )
+        overrides = PreprocessingOverrides.parse(**stated)
+        teacher, card = opening.open_own(Path("absent/leaves.onnx"), photos, labels, overrides, notes)
+        return teacher.graph, card
 
     return run
 
@@ -122,22 +124,22 @@ def found(card, *aspects):
 @pytest.mark.parametrize("channels", ["rgb", "bgr"])
 @pytest.mark.parametrize("name", SCALES)
 def test_each_scale_and_channel_order_is_found(sets, opened, name, channels):
-    photos, convention = sets[tinted], Preprocessing(SCALES[name], channels)
-    network = taught(photos, convention)
+    photos, preprocessing = sets[tinted], Preprocessing(SCALES[name], channels)
+    network = taught(photos, preprocessing)
     graph, card = opened(network, photos)
     assert found(card, "scale", "channels") == (name, channels)
     assert graph.input == card.input == Resize(SIDE, SIDE)
     pixels = pixels_of(photos, graph.input)[:4]
-    np.testing.assert_allclose(logits(graph, pixels), logits(fed(network, convention), pixels))
+    np.testing.assert_allclose(logits(graph, pixels), logits(fed(network, preprocessing), pixels))
 
 
-def test_an_aliased_filter_is_found_and_each_photo_is_decoded_at_most_twice(sets, opened, monkeypatch):
-    photos, decode, names = sets[grainy], trial.decode, []
-    monkeypatch.setattr(trial, "decode", lambda *given: names.append(given[2]) or decode(*given))
+def test_an_aliased_filter_is_found_and_each_photo_is_read_once_for_each_resizing(sets, opened, monkeypatch):
+    photos, read, names = sets[grainy], Photo.read, []
+    monkeypatch.setattr(Photo, "read", lambda photo: names.append(photo.name) or read(photo))
     graph, card = opened(taught(photos, Preprocessing(UNIT, "rgb", "nearest")), photos)
     assert found(card, "scale", "filter") == ("0-1", "nearest")
     assert graph.input == card.input == Resize(SIDE, SIDE, "nearest")
-    assert max(map(names.count, names)) == 2
+    assert max(map(names.count, names)) <= len(COMMON_FILTERS) + 2 * (len(COMMON_FITS) - 1)
 
 
 def test_a_crop_is_found_and_the_note_says_what_was_stated(sets, opened):
@@ -238,7 +240,7 @@ def test_a_stated_choice_that_does_as_well_is_kept(sets, opened):
     assert found(card, "scale", "mean", "std") == ("custom", [124.95] * 3, [127.5] * 3)
 
 
-def test_rivals_that_tie_and_answer_differently_are_asked_about(sets, opened):
+def test_candidates_that_tie_and_answer_differently_are_asked_about(sets, opened):
     photos = sets[tinted]
     network = taught(photos, Preprocessing(UNIT, "rgb"))
     # Every other photo has its colours swapped, so each channel order is right about half.
@@ -306,7 +308,7 @@ def test_values_can_be_too_faint_or_too_loud_for_the_first_layer(sets):
 
 @pytest.mark.parametrize("order", [(1, 0, 2, 3), (3, 0, 1, 2), (2, 3, 0, 1)])
 @pytest.mark.parametrize("classes", [LABELS, LABELS[:3]])
-def test_labels_in_another_order_are_found_with_the_convention(sets, opened, order, classes):
+def test_labels_in_another_order_are_found_with_the_preprocessing(sets, opened, order, classes):
     network = taught(sets[tinted], Preprocessing(IMAGENET, "rgb"))
     with pytest.raises(InputError, match=f"--scale imagenet .* in this order: {', '.join(LABELS)}"):
         opened(network, only(sets[tinted], *classes), tuple(LABELS[index] for index in order))
@@ -326,13 +328,13 @@ def test_a_model_that_does_not_work_is_refused(sets, opened):
 @pytest.mark.parametrize("label", LABELS)
 @pytest.mark.parametrize("name", SCALES)
 def test_photos_of_one_class_give_the_right_scale_or_a_question(sets, opened, name, label):
-    photos, convention = only(sets[tinted], label), Preprocessing(SCALES[name], SCALES[name].channels)
-    network = taught(sets[tinted], convention)
+    photos, preprocessing = only(sets[tinted], label), Preprocessing(SCALES[name], SCALES[name].channels)
+    network = taught(sets[tinted], preprocessing)
     try:
-        assert found(opened(network, photos)[1], "scale", "channels") == (name, convention.channels)
+        assert found(opened(network, photos)[1], "scale", "channels") == (name, preprocessing.channels)
     except InputError as error:
         assert "--scale" in str(error)
-        assert found(opened(network, photos, scale=name)[1], "channels") == (convention.channels,)
+        assert found(opened(network, photos, scale=name)[1], "channels") == (preprocessing.channels,)
 
 
 @settings(derandomize=True, max_examples=50, deadline=None, database=None)

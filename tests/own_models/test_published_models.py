@@ -11,9 +11,10 @@ import tf_keras
 from keras_families import classifier, photos_of, plain
 from model_cases import LUMA, SIZE
 
-from edgeleaf.models.own.opening import AFTER_SOFTMAX, open_own
+from edgeleaf.models.own.opening import open_own
 from edgeleaf_export.execution.runners import logits
 from edgeleaf_export.frontends.files import load_network
+from edgeleaf_export.frontends.network import AFTER_SOFTMAX
 from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
 from edgeleaf_export.validation.statistics import softmax
 from edgeleaf_runtime import InputError

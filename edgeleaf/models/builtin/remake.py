@@ -17,7 +17,7 @@ from edgeleaf.photos import PhotoSet, open_photos
 from edgeleaf.photos.fingerprints import FINGERPRINTS, SAMPLE, spread
 from edgeleaf.training.head import train_head
 from edgeleaf_export import GraphTeacher, Options, export_model
-from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
+from edgeleaf_export.frontends import PreprocessingOverrides
 
 CREDIT = "MangoLeafBD (Ahmed et al. 2023, doi:10.17632/hxsnvwty3r.1)"
 LICENCE = (

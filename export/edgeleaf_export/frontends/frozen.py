@@ -83,6 +83,16 @@ def to_onnx(
     with loaded(flat(graph, output)).as_default() as source:
         # An op that tf2onnx lacks stays in, for the importer to name with its layer.
         converted = process_tf_graph(source, True, opset=17, input_names=list(shapes), output_names=[output])
+    for node in [node for node in converted.get_nodes() if node.type == "Erfc"]:
+        _as_erf(converted, node)
     converted.topological_sort(converted.get_nodes())
     proto: onnx.ModelProto = converted.make_model("")
     return proto
+
+
+def _as_erf(graph: Any, node: Any) -> None:
+    """TensorFlow's GELU uses Erfc, which ONNX lacks. It is 1 + erf(-x)."""
+    negated = graph.make_node("Neg", [node.input[0]], name=f"{node.name}_neg")
+    erf = graph.make_node("Erf", negated.output, name=f"{node.name}_erf")
+    node.type = "Add"
+    graph.replace_inputs(node, [*erf.output, *graph.make_const(f"{node.name}_one", np.ones((), "f4")).output])

@@ -40,6 +40,6 @@ def import_keras(model: Any, samples: Array) -> Graph:
         inputs.append(np.concatenate([handcrafted_input(photo[None]) for photo in samples]))
     with quiet():
         proto = to_onnx(model, [[1, *each.shape[1:]] for each in inputs])
-    imported = import_onnx(proto)
-    compare(imported, logits(imported.graph, samples), call(model, inputs).numpy())
-    return imported.graph
+    network = import_onnx(proto)
+    compare(network, logits(network.graph, samples), call(model, inputs).numpy())
+    return network.graph

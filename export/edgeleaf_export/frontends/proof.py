@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import onnx
-import scipy.special
+from scipy.special import expit, softmax
 
 from edgeleaf_export.data.synthetic_leaves import draw_leaves
-from edgeleaf_export.execution.runners import logits
-from edgeleaf_export.frontends.onnx.model import Imported
+from edgeleaf_export.frontends.network import Network
 from edgeleaf_export.ir import Array
-from edgeleaf_export.passes.scaling import with_scaling
 from edgeleaf_runtime.errors import EdgeleafError, InputError
 from edgeleaf_runtime.photo import prepare
 
@@ -33,22 +31,19 @@ class Original:
     half: bool = False  # whether `run` computes in half precision
 
 
-def prove(imported: Imported, original: Original) -> None:
+def prove(network: Network, original: Original) -> Network:
     """What the pixels should be is not known yet, so it is tried with both 0-255 and 0-1."""
-    photos = np.stack([prepare(leaf, imported.graph.input) for leaf in draw_leaves(2, seed=2)])
-    values = photos
-    if imported.grey:
-        values = photos[..., 1:2]
-        photos = values.repeat(3, axis=3)
-    if imported.channels_first:
-        values = values.transpose(0, 3, 1, 2)
-    scales = (1.0, 1 / 255) if original.dtype.kind == "f" else (1.0,)
-    expected = original.run(np.concatenate([values * scale for scale in scales]).astype(original.dtype))
-    graphs = (with_scaling(imported.graph, np.full(3, scale), np.zeros(3)) for scale in scales)
-    compare(imported, np.concatenate([logits(graph, photos) for graph in graphs]), expected, original.half)
+    photos = np.stack([prepare(leaf, network.graph.input) for leaf in draw_leaves(2, seed=2)])
+    if original.dtype.kind == "f":
+        photos = np.concatenate([photos, photos / 255])
+    values = photos[..., 1:2] if network.grey else photos
+    ours = np.stack([network.logits(each) for each in np.broadcast_to(values, photos.shape)])
+    values = values.transpose(0, 3, 1, 2) if network.channels_first else values
+    compare(network, ours, original.run(values.astype(original.dtype)), original.half)
+    return network
 
 
-def compare(imported: Imported, ours: Array, expected: Array, half: bool = False) -> None:
+def compare(network: Network, ours: Array, expected: Array, half: bool = False) -> None:
     """`ours` are the graph's logits, and `expected` the source's outputs, for the same photos."""
     expected = expected.reshape(len(ours), -1)
     finite = np.isfinite(expected).all(axis=1)  # pixels on the wrong scale may overflow
@@ -58,7 +53,8 @@ def compare(imported: Imported, ours: Array, expected: Array, half: bool = False
             "damaged. Give an earlier checkpoint."
         )
     ours = ours[finite]
-    got, wanted = (_log_probabilities(imported, each) for each in (imported.outputs(ours), expected[finite]))
+    got = _log_probabilities(network, ours[:, 1:] - ours[:, :1] if network.single else ours, True)
+    wanted = _log_probabilities(network, expected[finite], network.ending not in ("softmax", "sigmoid"))
     largest = np.abs(ours).max(axis=1, keepdims=True)
     error = np.abs(np.exp(got) - np.exp(wanted))
     # Logarithms still tell two models apart where both answer exactly 0 and 1.
@@ -71,12 +67,13 @@ def compare(imported: Imported, ours: Array, expected: Array, half: bool = False
         )
 
 
-def _log_probabilities(imported: Imported, outputs: Array) -> Array:
-    values = outputs.reshape(len(outputs), -1).astype(np.float64)
-    if imported.ending not in ("softmax", "sigmoid"):
-        values = scipy.special.expit(values) if imported.single else scipy.special.softmax(values, axis=1)
-    logs: Array = np.log(np.maximum(values, SIGMOID_FLOOR if imported.ending == "sigmoid" else FLOOR))
-    return logs
+def _log_probabilities(network: Network, values: Array, are_logits: bool) -> Array:
+    values, sigmoid = values.astype(np.float64), network.ending == "sigmoid"
+    if are_logits:
+        values = (
+            expit(values) if sigmoid or (network.single and not network.ending) else softmax(values, axis=1)
+        )
+    return np.asarray(np.log(np.maximum(values, SIGMOID_FLOOR if sigmoid else FLOOR)))
 
 
 def in_batches(run: Callable[[Array], Array], batch: int) -> Callable[[Array], Array]:

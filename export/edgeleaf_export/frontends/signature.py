@@ -26,6 +26,10 @@ def check_signature(inputs: dict[str, Dims], outputs: dict[str, Dims]) -> None:
             f"The model takes {_shown(photo)}, which is not a batch of photos. Give a model that takes "
             "[batch, height, width, channels] or [batch, channels, height, width], with 1 or 3 channels."
         )
+    check_scores(scores)
+
+
+def check_scores(scores: Dims) -> None:
     if sum(size != 1 for size in scores[1:]) > 1:
         raise InputError(
             f"The model gives {_shown(scores)} and not one score for each class, so it is a detector, a "

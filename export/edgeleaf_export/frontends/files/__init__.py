@@ -1,33 +1,35 @@
-"""From a user's model file to a graph that is proven to match it. Nothing in the file is ever run as code."""
+"""From a user's model file to a network that is proven to match it. Nothing in it is ever run as code."""
 
 import os
 import warnings
+from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import onnx
 
+from edgeleaf_export.frontends.about import GRAPH, TEACHABLE, About, shown, whole
 from edgeleaf_export.frontends.files.keras_file import KerasFile
-from edgeleaf_export.frontends.files.kinds import KERAS, ONNX, SAVED_MODEL, identify, refusing_damage
+from edgeleaf_export.frontends.files.kinds import (
+    CONFIG,
+    KERAS,
+    ONNX,
+    SAVED_MODEL,
+    WEIGHTS,
+    identify,
+    refusing_damage,
+)
 from edgeleaf_export.frontends.files.onnx_file import OnnxFile
-from edgeleaf_export.frontends.onnx.model import import_onnx, inputs_of, sizes_of
+from edgeleaf_export.frontends.network import Network, NotCompilable
+from edgeleaf_export.frontends.onnx.model import import_onnx
+from edgeleaf_export.frontends.onnx.protos import inputs_of, sizes_of
+from edgeleaf_export.frontends.onnx.wrapping import wrap
 from edgeleaf_export.frontends.proof import Original, prove
 from edgeleaf_export.frontends.signature import Size
-from edgeleaf_export.ir import Graph
+from edgeleaf_runtime.errors import EdgeleafError, InputError, last_line
 from edgeleaf_runtime.quiet import quiet
-
-TEACHABLE = "Teachable Machine"
-
-
-@dataclass(frozen=True)
-class Network:
-    graph: Graph  # from the values that the source model takes, unscaled, to logits
-    grey: bool
-    channels_first: bool
-    kind: str  # such as "Keras 2 model"
-    metadata: dict[str, str] = field(default_factory=dict)  # what the file says of itself, by lower-case keys
 
 
 def check_file(path: Path) -> None:
@@ -44,9 +46,34 @@ def load_network(path: Path, size: Size | None = None) -> Network:
     with refusing_damage(path), quiet(), warnings.catch_warnings(action="ignore"):
         kind, original, metadata = _open(path, size)
         original = _with_channel_axis(original)
-        imported = import_onnx(original.proto, size)
-        prove(imported, original)
-    return Network(imported.graph, imported.grey, imported.channels_first, kind, metadata)
+        try:
+            network = prove(import_onnx(original.proto, size), original)
+        except NotCompilable as obstacle:
+            network = _wrapped(original, obstacle)
+    return replace(network, kind=kind, about=About(whole(path), metadata))
+
+
+def model_files(path: Path) -> set[Path]:
+    """Those with the layers and the weights. The model's folder may hold anything else."""
+    if identify(path) == ONNX:
+        return {path, *(piece.file for piece in OnnxFile.read(path).pieces)}
+    parts = (GRAPH, "variables/variables.*", CONFIG, WEIGHTS)
+    return {file for part in parts for file in whole(path).glob(part)} or {path}
+
+
+def _wrapped(original: Original, obstacle: NotCompilable) -> Network:
+    if (batch := sizes_of(inputs_of(original.proto)[0])[0] or 1) > 1:
+        with suppress(Exception):  # a fixed batch size is often in the input's shape and nowhere else
+            return prove(wrap(original.proto, obstacle, 1), original)
+    try:
+        return prove(wrap(original.proto, obstacle, batch), original)
+    except EdgeleafError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no class
+        raise InputError(
+            f"{obstacle} Nor can ONNX Runtime run the model: {shown(last_line(error))}. Check the model, "
+            "and --size if you gave it."
+        ) from None
 
 
 def _open(path: Path, size: Size | None) -> tuple[str, Original, dict[str, str]]:
@@ -62,11 +89,8 @@ def _open(path: Path, size: Size | None) -> tuple[str, Original, dict[str, str]]
     file = KerasFile.read(path)
     from edgeleaf_export.frontends.files.keras_model import open_keras
 
-    return (
-        f"Keras {file.version} model",
-        open_keras(file, size),
-        {"author": TEACHABLE} if file.teachable else {},
-    )
+    metadata = {"author": TEACHABLE} if file.teachable else {}
+    return f"Keras {file.version} model", open_keras(file, size), metadata
 
 
 def _with_channel_axis(original: Original) -> Original:

@@ -13,7 +13,7 @@ LAYERS = _names("""
     MaxPooling1D MaxPooling2D AveragePooling1D AveragePooling2D AdaptiveAveragePooling2D AdaptiveMaxPooling2D
     GlobalMaxPooling1D GlobalMaxPooling2D GlobalAveragePooling1D GlobalAveragePooling2D
     Flatten Reshape Permute ZeroPadding2D Cropping2D UpSampling2D
-    Add Subtract Multiply Average Maximum Minimum Concatenate Dot
+    Add Subtract Multiply Average Maximum Minimum Concatenate Dot MultiHeadAttention Attention
     Dropout SpatialDropout2D AlphaDropout GaussianDropout GaussianNoise ActivityRegularization
     Pipeline Rescaling Normalization Resizing CenterCrop RandomCrop
 """)
@@ -23,7 +23,9 @@ AUGMENTATIONS = _names("""
     RandomInvert RandomPerspective RandomPosterization RandomRotation RandomSaturation RandomSharpness
     RandomShear RandomTranslation RandomWidth RandomZoom
 """)
-STAND_INS = _names("CustomScaleLayer FixedDropout PruneLowMagnitude")  # keras_model.py supplies these
+# keras_model.py supplies these.
+CONVNEXT = _names("LayerScale StochasticDepth")
+STAND_INS = CONVNEXT | _names("CustomScaleLayer FixedDropout PruneLowMagnitude")
 VALUES = _names("__keras_tensor__ __tensor__ __numpy__ __tuple__ __slice__ __ellipsis__ TensorShape")
 ACTIVATIONS = _names("""
     linear relu relu6 leaky_relu elu selu celu gelu swish silu hard_swish hard_silu mish sigmoid hard_sigmoid

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from edgeleaf_export.frontends.about import shown
 from edgeleaf_export.frontends.files import allowed
-from edgeleaf_export.frontends.files.kinds import QUANTIZED, shown
+from edgeleaf_export.frontends.files.kinds import QUANTIZED
 from edgeleaf_runtime.errors import InputError
 
 AS_SAVED_MODEL = 'load the model where it was made, and give the folder that model.export("folder") writes'

@@ -11,8 +11,9 @@ from typing import Any
 
 import h5py
 
+from edgeleaf_export.frontends.about import shown
 from edgeleaf_export.frontends.files.keras_config import Vetting
-from edgeleaf_export.frontends.files.kinds import CONFIG, EMPTY, WEIGHTS, WEIGHTS_ONLY, check_size, shown
+from edgeleaf_export.frontends.files.kinds import CONFIG, EMPTY, WEIGHTS, WEIGHTS_ONLY, check_size
 from edgeleaf_runtime.errors import InputError
 
 METADATA = "metadata.json"

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from edgeleaf_export.frontends.about import shown
+from edgeleaf_export.frontends.files.allowed import CONVNEXT
 from edgeleaf_export.frontends.files.keras_config import ELLIPSIS
 from edgeleaf_export.frontends.files.keras_file import KerasFile
-from edgeleaf_export.frontends.files.kinds import shown
 from edgeleaf_export.frontends.keras import call, to_onnx
 from edgeleaf_export.frontends.proof import Original
 from edgeleaf_export.frontends.signature import Dims, Size, check_signature, filled
@@ -18,6 +19,10 @@ from edgeleaf_export.frontends.signature import Dims, Size, check_signature, fil
 def built(file: KerasFile) -> Any:
     with tempfile.TemporaryDirectory() as folder, tf.device("cpu"):
         return (_keras_3 if file.version == 3 else _keras_2)(str(file.copy_to(Path(folder))))
+
+
+def load_keras(path: Path) -> Any:
+    return built(KerasFile.read(path))
 
 
 def open_keras(file: KerasFile, size: Size | None) -> Original:
@@ -38,9 +43,11 @@ def _shapes(tensors: list[Any]) -> dict[str, Dims]:
 
 def _keras_3(path: str) -> Any:
     import keras
+    from keras.src.applications import convnext
     from keras.src.applications.inception_resnet_v2 import CustomScaleLayer
 
     stand_ins = {"CustomScaleLayer": CustomScaleLayer, "FixedDropout": keras.layers.Dropout, ELLIPSIS: ...}
+    stand_ins |= {name: getattr(convnext, name) for name in CONVNEXT}
     with keras.saving.custom_object_scope(stand_ins):
         return keras.saving.load_model(path, compile=False, safe_mode=True)
 
@@ -48,6 +55,7 @@ def _keras_3(path: str) -> Any:
 def _keras_2(path: str) -> Any:
     """tf-keras is a package of its own, so it loads beside Keras 3 and no second TensorFlow has to start."""
     import tf_keras
+    from tf_keras.src.applications import convnext
     from tf_keras.src.applications.inception_resnet_v2 import CustomScaleLayer
 
     from edgeleaf_export.frontends.files.pruning_wrapper import PruneLowMagnitude
@@ -57,6 +65,7 @@ def _keras_2(path: str) -> Any:
         "FixedDropout": tf_keras.layers.Dropout,
         "PruneLowMagnitude": PruneLowMagnitude,
         "relu6": tf.nn.relu6,
+        **{name: getattr(convnext, name) for name in CONVNEXT},
     }
     for name, family in vars(tf_keras.applications).items():
         if hasattr(family, "preprocess_input"):

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import h5py
 
+from edgeleaf_export.frontends.about import GRAPH, shown
 from edgeleaf_runtime.errors import EdgeleafError, InputError, last_line
 
 KERAS, ONNX, SAVED_MODEL = "Keras model", "ONNX model", "TensorFlow SavedModel"
 MAX_BYTES = 2_000_000_000  # about what one protobuf message holds
-CONFIG, GRAPH = "config.json", "saved_model.pb"
-WEIGHTS = "model.weights.h5"
+CONFIG, WEIGHTS = "config.json", "model.weights.h5"
 MODEL_SUFFIXES = (".keras", ".h5", ".hdf5", ".onnx")
 
 WANTED = "Give a .keras, .h5 or .onnx file, or a SavedModel folder."
@@ -138,11 +138,6 @@ def _archive(path: Path) -> str:
 
 def _models_among(names: list[str]) -> str:
     return " or ".join(sorted(name for name in names if name.endswith((*MODEL_SUFFIXES, GRAPH)))[:3])
-
-
-def shown(text: object) -> str:
-    """Text from a file, fit for one line of a terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in str(text)[:200])
 
 
 @contextmanager

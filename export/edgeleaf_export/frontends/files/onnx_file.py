@@ -1,34 +1,28 @@
 """ONNX files, and the weights that they keep in files beside them."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
+import onnx.inliner
 import onnx.version_converter
 from onnx import TensorProto, numpy_helper
 
-from edgeleaf_export.frontends.files.kinds import QUANTIZED, check_download, check_size, shown
-from edgeleaf_export.frontends.onnx.model import inputs_of, opset_of, sizes_of
+from edgeleaf_export.frontends.about import shown
+from edgeleaf_export.frontends.files.kinds import QUANTIZED, check_download, check_size
+from edgeleaf_export.frontends.onnx.protos import every, inputs_of, opset_of, sizes_of
 from edgeleaf_export.frontends.proof import Original, in_batches
 from edgeleaf_export.frontends.signature import Dims, check_signature
 from edgeleaf_runtime.engines import onnxruntime_session
 from edgeleaf_runtime.errors import InputError
 
 OLDEST_OPSET = 11
-INTEGER_OPS = (
-    "Quantize",
-    "Dequantize",
-    "DynamicQuantize",
-    "QLinear",
-    "QGemm",
-    "ConvInteger",
-    "MatMulInteger",
-)
+INTEGER_OPS = re.compile(r"(De|Dynamic)?[Qq]uantize|QLinear|QGemm|(Conv|MatMul)Integer")
 OTHER_FLOATS = (TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE)
 
 
@@ -52,9 +46,9 @@ class OnnxFile:
         proto = onnx.load_model_from_string(path.read_bytes())
         if not proto.graph.node or not proto.opset_import:
             raise ValueError("it holds no whole ONNX graph")
-        if any(node.op_type.startswith(INTEGER_OPS) for node in _all(proto, onnx.NodeProto)):
+        if any(INTEGER_OPS.match(node.op_type) for node in every(onnx.NodeProto, proto)):
             raise InputError(f"{path} {QUANTIZED}")
-        tensors = _all(proto, TensorProto)
+        tensors = every(TensorProto, proto)
         pieces = [_piece(each, path) for each in tensors if each.data_location == TensorProto.EXTERNAL]
         check_size(path, path.stat().st_size + sum(piece.length for piece in pieces))
         _drop_repeated_outputs(proto.graph)
@@ -71,25 +65,15 @@ class OnnxFile:
             ).tobytes()
             piece.tensor.ClearField("data_location")
             piece.tensor.ClearField("external_data")
+        proto = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
         _to_float32(proto)
         if opset_of(proto) < OLDEST_OPSET:
             proto = onnx.version_converter.convert_version(proto, OLDEST_OPSET)
         photo = inputs_of(proto)[0]
-        # Started only once the importer has accepted every op.
+        # Started only once every op has been vetted.
         session = cache(lambda: onnxruntime_session(proto.SerializeToString(), threads=1))
         run = in_batches(lambda photos: session().run(None, {photo.name: photos})[0], sizes_of(photo)[0] or 1)
         return Original(proto, run, onnx.helper.tensor_dtype_to_np_dtype(photo.type.tensor_type.elem_type))
-
-
-def _all(message: Any, kind: type[Any]) -> Iterator[Any]:
-    """Every message of this kind, however deep: subgraphs and attributes hold tensors too."""
-    if isinstance(message, kind):
-        yield message
-    if not isinstance(message, TensorProto):  # listing its fields would copy the weights
-        for field, value in message.ListFields():
-            if field.message_type:
-                for child in value if field.is_repeated else [value]:
-                    yield from _all(child, kind)
 
 
 def _shapes(values: Iterable[onnx.ValueInfoProto]) -> dict[str, Dims]:
@@ -144,14 +128,14 @@ def _piece(tensor: TensorProto, model: Path) -> Piece:
 
 def _to_float32(proto: onnx.ModelProto) -> None:
     """Half precision is too coarse to calibrate from, or to compare with."""
-    for tensor in _all(proto, TensorProto):
+    for tensor in every(TensorProto, proto):
         if tensor.data_type in OTHER_FLOATS:
             tensor.CopyFrom(
                 numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float32), tensor.name)
             )
-    for declared in _all(proto, onnx.TypeProto.Tensor):
+    for declared in every(onnx.TypeProto.Tensor, proto):
         if declared.elem_type in OTHER_FLOATS:
             declared.elem_type = TensorProto.FLOAT
-    for attribute in _all(proto, onnx.AttributeProto):
+    for attribute in every(onnx.AttributeProto, proto):
         if attribute.name == "to" and attribute.i in OTHER_FLOATS:
             attribute.i = TensorProto.FLOAT

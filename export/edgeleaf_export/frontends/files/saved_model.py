@@ -13,8 +13,9 @@ import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from edgeleaf_export.frontends import frozen
+from edgeleaf_export.frontends.about import GRAPH, shown
 from edgeleaf_export.frontends.files.allowed import GRAPH_OPS, PROGRAM_OPS
-from edgeleaf_export.frontends.files.kinds import GRAPH, QUANTIZED, shown
+from edgeleaf_export.frontends.files.kinds import QUANTIZED
 from edgeleaf_export.frontends.proof import Original, in_batches
 from edgeleaf_export.frontends.signature import Dims, Size, check_signature, filled
 from edgeleaf_runtime.errors import InputError

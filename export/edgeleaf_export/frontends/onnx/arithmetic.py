@@ -123,12 +123,6 @@ def _gelu(reader: Reader) -> Tensor:
     return Tensor(reader.add("mul", value, gate), reader.source.index)
 
 
-def _erfc(reader: Reader) -> Tensor:
-    """Not an op of ONNX's: tf2onnx leaves it in TensorFlow's GELU, which is found in this form."""
-    erf = reader.add("erf", reader.affine(reader.source.layer, -1.0, 0.0))
-    return Tensor(reader.affine(erf, 1.0, 1.0), reader.source.index)
-
-
 def _mish(reader: Reader) -> Tensor:
     source = reader.source
     gate = reader.add("tanh", reader.add("softplus", source.layer))
@@ -171,6 +165,5 @@ ARITHMETIC: dict[str, Callable[[Reader], Tensor]] = {
     "Tanh": partial(_function, "tanh"),
     "HardSwish": partial(_function, "hardswish"),
     "Erf": partial(_function, "erf"),
-    "Erfc": _erfc,
     "Softplus": partial(_function, "softplus"),
 }

@@ -1,45 +1,27 @@
 """An ONNX classifier as a Graph."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import onnx
-import onnx.inliner
-from scipy.special import expit, log_softmax, softmax
 
-from edgeleaf_export.frontends.onnx.nodes import STANDARD, read_nodes
+from edgeleaf_export.frontends.network import LUMA, Network, NotCompilable
+from edgeleaf_export.frontends.onnx.nodes import read_nodes
+from edgeleaf_export.frontends.onnx.protos import inputs_of, opset_of, sizes_of
 from edgeleaf_export.frontends.onnx.reader import Reader, Tensor, Unsupported
-from edgeleaf_export.ir import FEATURES, INPUT, Array, Graph, Layer
+from edgeleaf_export.ir import FEATURES, INPUT, Graph, Layer
 from edgeleaf_export.passes.fold import FOLDS, fold
 from edgeleaf_export.passes.gated_activations import GATES
 from edgeleaf_export.passes.rewrite import rewrite
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import MAX_SIDE, Resize
 
-LUMA = np.array([[0.299, 0.587, 0.114]])  # as Pillow, OpenCV and TensorFlow make grey
 ODD_SIZE = (61, 67)  # no model resizes to this
 
 
-@dataclass(frozen=True)
-class Imported:
-    graph: Graph  # from three channels of the values that the source takes, to logits
-    grey: bool
-    channels_first: bool
-    ending: str  # what the source applies to its logits: softmax, log_softmax, sigmoid or nothing
-    single: bool  # whether it has one output, the second class's
-
-    def outputs(self, logits: Array) -> Array:
-        """What the source itself gives, for the graph's logits [photos, classes]."""
-        values = logits[:, 1:] - logits[:, :1] if self.single else logits
-        if self.ending in ("softmax", "log_softmax"):
-            return np.asarray((softmax if self.ending == "softmax" else log_softmax)(values, axis=1))
-        return np.asarray(expit(values) if self.ending else values)
-
-
-def import_onnx(proto: onnx.ModelProto, size: tuple[int, int] | None = None) -> Imported:
+def import_onnx(proto: onnx.ModelProto, size: tuple[int, int] | None = None) -> Network:
     """`size` is the height and width, for a model that leaves them open. Batch norms are folded."""
-    proto = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
     photo, *others = inputs_of(proto)
     sizes = sizes_of(photo)
     if len(sizes) != 4 or not {sizes[1], sizes[3]} & {1, 3}:
@@ -56,38 +38,29 @@ def import_onnx(proto: onnx.ModelProto, size: tuple[int, int] | None = None) -> 
     reader = Reader(opset_of(proto), batch or 1, (height, width, 3))
     reader.node = onnx.NodeProto(name="grey")
     reader.values[photo.name] = reader.tensor(reader.mix(INPUT, LUMA) if channels == 1 else INPUT, axes)
-    for other in others:
-        if len(others) > 1 or len(sizes_of(other)) != 2 or not sizes_of(other)[1]:
-            raise InputError(f"The model has {1 + len(others)} inputs. Export it with the photo alone.")
+    for other in others:  # only edgeleaf's own models take handcrafted features
         reader.node = onnx.NodeProto(name=FEATURES)
         reader.values[other.name] = reader.tensor(
             reader.add("features", INPUT, shape=(1, 1, sizes_of(other)[1])), "WC"
         )
-    last, ending = _read(reader, proto.graph)
+    opening = Network(Graph(Resize(height, width), ()), channels == 1, axes == "NCHW")
+    try:
+        last, ending = _read(reader, proto.graph)
+    except NotCompilable as error:
+        error.opening = replace(opening, graph=fold(opening.graph.with_layers(reader.layers.values())))
+        raise
     single = reader.shapes[last][2] == 1
-    graph = Graph(Resize(height, width), ()).with_layers(_up_to_logits(reader, last, single))
-    return Imported(rewrite(graph, [*FOLDS, *GATES]), channels == 1, axes == "NCHW", ending, single)
-
-
-def inputs_of(proto: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
-    """Old exporters list the weights as inputs too."""
-    weights = {each.name for each in proto.graph.initializer}
-    return [each for each in proto.graph.input if each.name not in weights]
-
-
-def opset_of(proto: onnx.ModelProto) -> int:
-    return int(max(each.version for each in proto.opset_import if each.domain in STANDARD))
-
-
-def sizes_of(value: onnx.ValueInfoProto) -> list[int]:
-    """0 for a size that is left open."""
-    return [max(each.dim_value, 0) for each in value.type.tensor_type.shape.dim]
+    graph = opening.graph.with_layers(_up_to_logits(reader, last, single))
+    return replace(opening, graph=rewrite(graph, [*FOLDS, *GATES]), ending=ending, single=single)
 
 
 def _own_size(proto: onnx.ModelProto) -> tuple[int, int]:
     """The size to which a model that takes any resizes its photos."""
     with suppress(InputError):
-        graph = import_onnx(proto, ODD_SIZE).graph
+        try:
+            graph = import_onnx(proto, ODD_SIZE).graph
+        except NotCompilable as error:
+            graph = error.opening.graph
         for layer in graph.layers[1:4]:
             if layer.op == "resize" and graph.shapes[layer.name][2] <= 3:
                 return graph.shapes[layer.name][:2]

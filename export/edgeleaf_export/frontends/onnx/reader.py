@@ -14,6 +14,7 @@ import onnx
 from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
+from edgeleaf_export.frontends.onnx.protos import layer_name
 from edgeleaf_export.ir import INPUT, Array, Layer, Shape, affine
 from edgeleaf_export.ir.graph import Activation, output_shape
 
@@ -43,11 +44,6 @@ class Tensor:
 @lru_cache(maxsize=8)
 def positions(shape: Shape) -> Array:
     return np.arange(np.prod(shape), dtype=np.int32).reshape(shape)
-
-
-def layer_name(node: onnx.NodeProto) -> str:
-    """Exporters name a node model/layer/op: this is the part that the user knows."""
-    return str(node.name or node.op_type).split("/")[-2:][0] or node.op_type
 
 
 class Reader:

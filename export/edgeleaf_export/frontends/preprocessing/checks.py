@@ -4,20 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgeleaf.photos import Photo, PhotoSet
-from edgeleaf.photos.samples import samples_of
-from edgeleaf_export import Array, Teacher
-from edgeleaf_export.data.views import View, balanced, over
-from edgeleaf_export.frontends.preprocessing.discovery import SURVEY, Finder, accuracy
+from edgeleaf_export.data import Sample, View, balanced, over
+from edgeleaf_export.execution.teacher import Teacher
+from edgeleaf_export.frontends.preprocessing.discovery import Finder, Finding
 from edgeleaf_export.frontends.preprocessing.racing import best_outputs
 from edgeleaf_export.frontends.preprocessing.scales import Preprocessing
-from edgeleaf_export.frontends.preprocessing.trial import PER_CLASS, Trial
+from edgeleaf_export.frontends.preprocessing.trial import PER_CLASS, SURVEY, Trial
+from edgeleaf_export.ir import Array
 from edgeleaf_runtime.errors import InputError
 
-SOUND = 0.85  # above this accuracy, no other convention is searched for another order of the labels
+SOUND = 0.85  # above this accuracy, no other preprocessing is searched for another order of the labels
 # Labels are in another order if so many of their photos go from mostly wrong to mostly right.
 MOVED_PHOTOS, RIGHT_BEFORE, RIGHT_AFTER = 6, 0.3, 0.7
-BETTER_ORDER = 0.1  # the accuracy that an order must gain, if it needs another convention too
+BETTER_ORDER = 0.1  # the accuracy that an order must gain, if it needs another preprocessing too
 ABOVE_CHANCE, ERRORS = 0.05, 2.5
 USEFUL = 0.2  # of the way from chance to every photo right (Cohen's kappa): the least that is exported
 REORDER = "List them so, one a line, and give that file as --labels."
@@ -25,17 +24,17 @@ FEWEST = 12  # validation photos that can condemn a model
 SUITS = 0.8  # the mean recall below which photos are not those that a ready-made model is for
 
 
-def checked_convention(finder: Finder, trial: Trial, labels: Sequence[str]) -> Preprocessing:
+def checked_finding(finder: Finder, trial: Trial, labels: Sequence[str]) -> Finding:
     """The causes are ruled out from the most specific, since each also shows the later ones' signs."""
     found = finder.on_photos(trial)
     if several := len(trial.classes) > 1:
-        right = accuracy(trial, found.convention)
+        right = trial.right(found.preprocessing).mean()
         found = finder.refitted(trial, found)
         if right < SOUND:  # a fit can make up for part of a wrong order, so it excuses none that beats it
-            other = finder.on_photos(trial, any_order=True).convention
-            at_least = max(right + BETTER_ORDER, accuracy(trial, found.convention))
+            other = finder.on_photos(trial, any_order=True).preprocessing
+            at_least = max(right + BETTER_ORDER, trial.right(found.preprocessing).mean())
             _check_order(*_survey(trial, other), labels, _tried(other), at_least)
-    best = found.convention
+    best = found.preprocessing
     logits, truth = _survey(trial, best)
     if several:
         _check_order(logits, truth, labels, _tried(best))
@@ -45,34 +44,34 @@ def checked_convention(finder: Finder, trial: Trial, labels: Sequence[str]) -> P
     )
     _check_above_chance(logits, truth, labels, _tried(best), advice)
     expected = finder.expected
-    if overruled := tuple(each for each in best.unlike(expected) if each in finder.stated.aspects):
+    if overruled := tuple(each for each in best.unlike(expected) if each in finder.overrides.aspects):
         raise InputError(
-            f"With {expected.options(overruled)} the model gets {accuracy(trial, expected):.0%} of the "
+            f"With {expected.options(overruled)} the model gets {trial.right(expected).mean():.0%} of the "
             f"training photos tried right, and with {best.options(best.unlike(expected))} it gets "
-            f"{accuracy(trial, best):.0%}. State that instead, or leave the option out."
+            f"{trial.right(best).mean():.0%}. State that instead, or leave the option out."
         )
     if found.doubt:
         raise InputError(found.doubt)
-    return best
+    return found
 
 
-def check_reference(model: Teacher, photos: PhotoSet) -> None:
+def check_reference(model: Teacher, train: Sequence[Sample], val: Sequence[Sample]) -> None:
     """For every source. Validation photos come first, as a model can learn any training photos by heart."""
     labels = model.labels
-    pools = {"validation photos": photos.val} if len(photos.val) >= FEWEST else {}
-    if len(photos.val) < SURVEY and photos.train:
-        pools["training photos"] = photos.train
+    pools = {"validation photos": val} if len(val) >= FEWEST else {}
+    if len(val) < SURVEY and train:
+        pools["training photos"] = train
     advice = "Check that these photos are of its crop and in the right folders, or train a model on more."
     for tried, pool in pools.items():
-        logits, truth = _answers(model, pool, photos)
+        logits, truth = _answers(model, pool)
         if len(np.unique(truth)) > 1:
             _check_order(logits, truth, labels, tried, remedy="Check the class folders' names.")
         _check_above_chance(logits, truth, labels, tried, advice, USEFUL)
 
 
-def suits(model: Teacher, photos: PhotoSet) -> bool:
+def suits(model: Teacher, samples: Sequence[Sample]) -> bool:
     """Whether a ready-made model knows these photos' classes, even if their folders' names are swapped."""
-    logits, truth = _answers(model, photos.train or photos.val, photos)
+    logits, truth = _answers(model, samples)
     classes, outputs = np.unique(truth), best_outputs(logits, truth)
     wanted = outputs if set(outputs[classes]) == set(classes) else np.arange(len(model.labels))
     return bool(
@@ -80,20 +79,19 @@ def suits(model: Teacher, photos: PhotoSet) -> bool:
     )
 
 
-def _answers(model: Teacher, pool: Sequence[Photo], photos: PhotoSet) -> tuple[Array, Array]:
-    count = max(SURVEY, PER_CLASS * len(photos.classes))
-    chosen = balanced(samples_of(pool, photos.classes, model.labels), count)
+def _answers(model: Teacher, samples: Sequence[Sample]) -> tuple[Array, Array]:
+    chosen = balanced(samples, max(SURVEY, PER_CLASS * len({each.truth for each in samples})))
     logits = over([View(each) for each in chosen], model.input, model.logits)
     return np.nan_to_num(logits, posinf=0, neginf=0), np.array([each.truth for each in chosen])
 
 
-def _tried(convention: Preprocessing) -> str:
-    return f"training photos (with {convention.options()})"
+def _tried(preprocessing: Preprocessing) -> str:
+    return f"training photos (with {preprocessing.options()})"
 
 
-def _survey(trial: Trial, convention: Preprocessing) -> tuple[Array, Array]:
+def _survey(trial: Trial, preprocessing: Preprocessing) -> tuple[Array, Array]:
     count = max(SURVEY, PER_CLASS * len(trial.classes))
-    return trial.logits(convention, count), trial.truth[:count]
+    return trial.logits(preprocessing, count), trial.truth[:count]
 
 
 def _check_order(

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from edgeleaf_export import Array
-from edgeleaf_export.frontends.onnx.model import LUMA
+from edgeleaf_export.frontends.network import LUMA
 from edgeleaf_export.frontends.preprocessing.racing import standard_errors
 from edgeleaf_export.frontends.preprocessing.scales import CHANNELS, Preprocessing, Scale
 from edgeleaf_export.frontends.preprocessing.trial import Trial
+from edgeleaf_export.ir import Array
 
 FEWEST = 24  # photos
 # A fit must get this share more of the photos right than a usual scale, and lead by so many standard errors.
@@ -29,12 +29,12 @@ MEAN_STEP, DEVIATION_STEP, REACH = 25.0, 0.35, 5  # in pixel values, in logarith
 def fitted(trial: Trial, usual: Preprocessing, grey: bool, channels: str | None) -> Preprocessing:
     """`usual`, unless other numbers clearly beat it. `channels` is their order, if that is known."""
     everything = len(trial.photos)
-    if everything < FEWEST or _right(trial, usual, FEWEST * 4).mean() > 1 - GAIN:
+    if everything < FEWEST or trial.right(usual, FEWEST * 4).mean() > 1 - GAIN:
         return usual
     candidates = _statistics(trial, usual, grey, [usual.channels] if grey or channels else CHANNELS)
     own = max(candidates, key=lambda each: _scores(trial, each, FEWEST * 2).mean())
     best = own if _beats(trial, own, usual, 0, GAIN) else usual
-    if (right := _right(trial, best, everything).mean()) > GOOD:
+    if (right := trial.right(best, everything).mean()) > GOOD:
         return best
     # Searched on the first photos and judged on the rest, since six numbers can flatter a few photos.
     count = min(SEARCH_PHOTOS, everything // 2)
@@ -54,9 +54,9 @@ def _statistics(trial: Trial, usual: Preprocessing, grey: bool, orders: Sequence
     ]
 
 
-def _colours(trial: Trial, convention: Preprocessing, grey: bool) -> Array:
-    colours = trial.colours(convention)
-    return colours @ LUMA.T if grey else colours[:, :: -1 if convention.channels == "bgr" else 1]
+def _colours(trial: Trial, preprocessing: Preprocessing, grey: bool) -> Array:
+    colours = trial.colours(preprocessing)
+    return colours @ LUMA.T if grey else colours[:, :: -1 if preprocessing.channels == "bgr" else 1]
 
 
 def _search(trial: Trial, start: Preprocessing, grey: bool, count: int) -> Preprocessing:
@@ -90,18 +90,14 @@ def _scale(mean: Array, deviation: Array) -> Scale:
 def _beats(trial: Trial, new: Preprocessing, old: Preprocessing, skipped: int, gain: float) -> bool:
     count = len(trial.photos)
     lead = (_scores(trial, new, count) - _scores(trial, old, count))[skipped:]
-    right = (_right(trial, new, count) - _right(trial, old, count))[skipped:]
+    right = (trial.right(new, count) - trial.right(old, count))[skipped:]
     return bool(right.mean() >= gain) and standard_errors(lead) >= ERRORS
 
 
-def _scores(trial: Trial, convention: Preprocessing, count: int) -> Array:
+def _scores(trial: Trial, preprocessing: Preprocessing, count: int) -> Array:
     """Each photo's log-likelihood at the best temperature, so that confidence alone earns nothing."""
-    logits = trial.logits(convention, count)
+    logits = trial.logits(preprocessing, count)
     logits = logits - logits.mean(1, keepdims=True)
     own = np.arange(len(logits)), trial.truth[:count]
     tried = (softmax(logits / (each * logits.std() + 1e-12), axis=1)[own] for each in TEMPERATURES)
     return np.asarray(max((np.log(each + FLOOR) for each in tried), key=np.mean))
-
-
-def _right(trial: Trial, convention: Preprocessing, count: int) -> Array:
-    return np.asarray(trial.logits(convention, count).argmax(1) == trial.truth[:count], float)

@@ -24,11 +24,11 @@ def scale_inside(graph: Graph) -> Scale | None:
     return None
 
 
-def scales_twice(graph: Graph, convention: Preprocessing) -> bool:
-    """Whether the convention feeds a graph that normalises its values anything but what it normalises."""
+def scales_twice(graph: Graph, preprocessing: Preprocessing) -> bool:
+    """Whether the preprocessing feeds a graph that normalises its values anything but what it normalises."""
     if (inside := scale_inside(graph)) is None:
         return False
-    scale, offset = convention.arithmetic()
+    scale, offset = preprocessing.arithmetic()
     if np.allclose([scale * inside.deviation[0], offset], [[1], [0]], atol=0.01):
         return False
     # A leading batch norm learns to standardise whatever it was fed, and its gains differ by channel.
@@ -39,12 +39,12 @@ def scales_twice(graph: Graph, convention: Preprocessing) -> bool:
     return not (standardised and len(np.unique(gain)) == len(gain))
 
 
-def misfit(graph: Graph, convention: Preprocessing) -> bool:
+def misfit(graph: Graph, preprocessing: Preprocessing) -> bool:
     """Whether the first convolution's biases would drown a photo, or a photo would overrun its ceiling."""
     gain, _, conv = _opening(graph)
     if conv.op != "conv":
         return False
-    contrast = CONTRAST * np.abs(gain).mean() * convention.arithmetic()[0].mean()
+    contrast = CONTRAST * np.abs(gain).mean() * preprocessing.arithmetic()[0].mean()
     signal = contrast * np.linalg.norm(conv.weight.reshape(len(conv.weight), -1), axis=1).mean()
     return bool(signal < FAINT * np.abs(conv.bias).mean() or signal > LOUD * BOUNDS[conv.activation][1])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edgeleaf_export import Array
+from edgeleaf_export.ir import Array
 from edgeleaf_runtime.manifest import Resize
 
 

@@ -1,0 +1,15 @@
+from .about import About as About
+from .about import whole as whole
+from .files import check_file as check_file
+from .files import load_network as load_network
+from .files import model_files as model_files
+from .files.keras_model import load_keras as load_keras
+from .files.kinds import refusing_damage as refusing_damage
+from .keras import import_keras as import_keras
+from .network import NotCompilable as NotCompilable
+from .onnx.dequantize import read_back as read_back
+from .preprocessing.checks import check_reference as check_reference
+from .preprocessing.checks import suits as suits
+from .preprocessing.choosing import with_preprocessing as with_preprocessing
+from .preprocessing.overrides import PreprocessingKeywords as PreprocessingKeywords
+from .preprocessing.overrides import PreprocessingOverrides as PreprocessingOverrides
