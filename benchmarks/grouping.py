@@ -27,7 +27,7 @@ from edgeleaf.photos.layouts.layout import find_layout
 from edgeleaf.photos.layouts.listing import list_set
 from edgeleaf.photos.photo import stamped
 from edgeleaf.photos.splitting import group
-from edgeleaf_runtime.parallel import WORKERS, in_order
+from edgeleaf_runtime.parallel import in_order
 
 RESULTS = Path(__file__).parent / "results" / "grouping.json"
 SETS = ("beans", "mango", "tea", "blackgram", "banana")
@@ -70,7 +70,7 @@ def build(folder: Path, sources: list[tuple[Path, str]], kinds: list[str]) -> No
         path, label = sources[number]
         plant(path, folder / label / f"{kinds[at]}-{number}-{at}.jpg", kinds[at], at)
 
-    list(in_order(add, range(len(kinds)), WORKERS))
+    list(in_order(add, range(len(kinds))))
 
 
 def groups_of(folder: Path) -> list[list[Photo]]:

@@ -1,18 +1,12 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument
-
-from edgeleaf.cli.output import JsonFlag, print_json, print_table, print_text
+from edgeleaf.cli.options import argument, takes
+from edgeleaf.cli.output import print_json, print_table, print_text
 
 
-def inspect(
-    path: Annotated[
-        Path, Argument(help="A folder or zip of photos, or a package.", metavar="PHOTOS|PACKAGE")
-    ],
-    json: JsonFlag = False,
-) -> None:
+@takes(argument("path", Path, "A folder or zip of photos, or a package.", "PHOTOS|PACKAGE"))
+def inspect(path: Path, json: bool) -> None:
     """Check a set of photos for leaks and telling backgrounds, or list what a package holds."""
     from edgeleaf.commands.inspect import inspect
     from edgeleaf.evaluation.inspection.results import PackageInspection
@@ -30,6 +24,6 @@ def inspect(
             if isinstance(part, tuple):
                 print_table(*part)
             else:
-                print_text("\n".join(part))
+                print_text(*part)
     if isinstance(result, PackageInspection) and result.damaged:
         raise damaged(str(path), f"the hash of {', '.join(result.damaged)} does not match")

@@ -4,20 +4,12 @@ from dataclasses import replace
 
 from edgeleaf.models.source import Opened
 from edgeleaf.photos import PhotoSet
-from edgeleaf.photos.fingerprints import (
-    FINGERPRINTS,
-    FINGERPRINTS_FILE,
-    SAMPLE,
-    Learnt,
-    spread,
-    train_fingerprints,
-)
+from edgeleaf.photos.fingerprints import FINGERPRINTS, SAMPLE, Learnt, spread, train_fingerprints
 from edgeleaf.photos.samples import samples_of
 from edgeleaf.photos.unseen import field_photos, not_learnt
 from edgeleaf.publishing.digests import SOURCE
 from edgeleaf_export import Source
-from edgeleaf_export.data.data_set import DataSet
-from edgeleaf_export.data.views import Sample
+from edgeleaf_export.data import DataSet, Sample
 from edgeleaf_runtime.errors import InputError
 
 
@@ -33,16 +25,10 @@ def compiler_inputs(
         new, left_out = field_photos(field, photos, card.provenance)
         others, notes = samples_of(new, field.classes, card.labels), notes + left_out
     data = _held_out(photos, card.labels, learnt, notes) if photos else DataSet.synthetic()
-    provenance = {
-        "source": {key: value for key, value in card.provenance.items() if key != FINGERPRINTS},
-        SOURCE: digest,
-        FINGERPRINTS: sorted(
-            {*spread(card.provenance.get(FINGERPRINTS, ()), SAMPLE), *spread(trained, SAMPLE)}
-        ),
-    }
-    listed = (
-        {FINGERPRINTS_FILE: "\n".join(sorted(learnt.fingerprints)).encode()} if learnt.fingerprints else {}
-    )
+    origin = dict(card.provenance)
+    sample = {*spread(origin.pop(FINGERPRINTS, ()), SAMPLE), *spread(trained, SAMPLE)}
+    provenance = {"source": origin, SOURCE: digest, FINGERPRINTS: sorted(sample)}
+    listed = learnt.files()
     source = Source(opened.teacher, name, card.architecture, card.licence, provenance, listed, tuple(notes))
     return source, replace(data, field=others)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from edgeleaf.photos.layouts.split_names import split_of
+from edgeleaf.photos.names import split_of
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.photoset import PhotoSet
 from edgeleaf_runtime.manifest import REFERENCE
@@ -53,6 +53,10 @@ class Learnt:
                     f"{likely:.0f} are among these, so the scores may be too high. Train it again."
                 ]
         return learnt, notes
+
+    def files(self) -> dict[str, bytes]:
+        """What a package keeps beside its manifest."""
+        return {FINGERPRINTS_FILE: "\n".join(sorted(self.fingerprints)).encode()} if self.fingerprints else {}
 
     def holds(self, one: str) -> bool:
         return one in self.fingerprints or one in self.sampled

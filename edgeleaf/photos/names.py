@@ -1,5 +1,6 @@
-"""Which class folder is which of a model's labels."""
+"""What a folder's name stands for: a split, or one of a model's labels."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -15,11 +16,32 @@ GENERIC = {
     "powderymildew", "downymildew", "rust", "leafrust", "blight", "leafblight", "earlyblight", "lateblight",
     "leafspot", "bacterialspot", "bacterialblight", "mosaic", "leafcurl", "scab",
 }  # fmt: skip
+SPLITS = {
+    "train": "train(ing)?|entrenamiento|entrainement|apprentissage|treino|treinamento|latih|训练|学習",
+    "val": "val|valid|validat(e|ion)|dev|validacion|validacao|validierung|validasi|验证|検証",
+    "test": "test(ing|e|s)?|pruebas?|uji|测试|テスト",
+}
+_ENDING = r"(s?(data)?(set)?|images?|imgs?|photos|集)"
 
 
 def name_key(name: str) -> str:
     """Equal for names that differ only in case, spaces, underscores, hyphens or Unicode form."""
     return re.sub(r"[\s_\-\u2010-\u2015]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+@functools.lru_cache
+def split_of(name: str) -> str | None:
+    """The split that the whole name means, as `Train` or `test_images` does."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name_key(name)))
+    return next(
+        (split for split, words in SPLITS.items() if re.fullmatch(f"({words}){_ENDING}", plain)), None
+    )
+
+
+def split_in(name: str) -> str | None:
+    """The one split that a word of the name means, as in `leaves_train_v2`."""
+    found = {split_of(word) for word in (name, *re.findall(r"[^\W\d_]+", name))} - {None}
+    return found.pop() if len(found) == 1 else None
 
 
 def match_labels(classes: Sequence[str], labels: Sequence[str]) -> dict[str, int] | None:

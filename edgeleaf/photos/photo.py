@@ -12,7 +12,7 @@ from pathlib import Path
 
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.parallel import WORKERS, in_order
+from edgeleaf_runtime.parallel import in_order
 from edgeleaf_runtime.photo import Pixels, prepare
 
 MAX_BYTES = 512 << 20  # a 200-megapixel JPEG is about 60 MB
@@ -67,7 +67,7 @@ def stamped(photos: Sequence[Photo]) -> list[Photo]:
         except InputError:
             return photo
 
-    return list(in_order(stamp, photos, WORKERS))
+    return list(in_order(stamp, photos))
 
 
 def open_zip(file: str) -> zipfile.ZipFile:

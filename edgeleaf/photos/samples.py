@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from edgeleaf.photos import Photo, match_labels
-from edgeleaf_export.data.views import Sample
+from edgeleaf_export.data import Sample
 from edgeleaf_export.wording import some
 from edgeleaf_runtime.errors import InputError
 

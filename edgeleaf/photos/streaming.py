@@ -1,20 +1,15 @@
 """Photos as batches of pixels, a few at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 from PIL import ExifTags, Image
 
 from edgeleaf.photos.photo import Photo
 from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.parallel import WORKERS, in_order
+from edgeleaf_runtime.parallel import in_order
 from edgeleaf_runtime.photo import Pixels
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def stream(photos: Iterable[Photo], size: Resize, batch: int = 32) -> Iterator[Pixels]:
@@ -22,7 +17,7 @@ def stream(photos: Iterable[Photo], size: Resize, batch: int = 32) -> Iterator[P
     # Nothing is read ahead, so no decoding runs behind a caller that is timing a model.
     remaining = iter(photos)
     while some := list(islice(remaining, batch)):
-        yield np.stack(list(in_order(lambda photo: photo.pixels(size), some, WORKERS)))
+        yield np.stack(list(in_order(lambda photo: photo.pixels(size), some)))
 
 
 def own_proportions(image: Image.Image, side: int) -> Resize:
@@ -31,11 +26,3 @@ def own_proportions(image: Image.Image, side: int) -> Resize:
     if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
         tallness = 1 / tallness
     return Resize(round(side * tallness), round(side / tallness))
-
-
-def in_batches(work: Callable[[Item], Result], items: Iterable[Item], batch: int) -> Iterator[list[Result]]:
-    # Nothing is read ahead, so no decoding runs behind a caller that is timing a model.
-    remaining = iter(items)
-    with ThreadPoolExecutor(WORKERS) as pool:
-        while chunk := list(islice(remaining, batch)):
-            yield list(pool.map(work, chunk))

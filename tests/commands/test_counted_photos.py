@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ import edgeleaf
 from edgeleaf.bench.scoring_photos import NO_PHOTOS, choose_photos, with_field
 from edgeleaf.models.builtin import builtin_card
 from edgeleaf.models.trained import Trained
-from edgeleaf.photos import open_photos
+from edgeleaf.photos import find_photos, open_photos
 from edgeleaf.photos.fingerprints import FINGERPRINTS, spread, train_fingerprints
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.package import Package
@@ -190,3 +191,24 @@ def test_the_report_gives_the_accuracy_under_each_condition_first(package):
     page = (package.path / "report.html").read_text().split("In the field")[1]
     assert page.index("Package accuracy") < page.index("Package, unaltered") < page.index("Estimated drop")
     assert f"{gate['conditions']['blur']['accuracy']:.1f}%" in page
+
+
+def test_own_output_is_no_part_of_a_set(package, trained, tiny_photos, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(tiny_photos / "train", tmp_path / "set"))
+    before = open_photos(".")
+    shutil.copytree(package.path, "packages/tiny")
+    edgeleaf.android(package.path, project="app")
+    Path("models").mkdir()
+    shutil.copy(trained, "models")
+    edgeleaf.evaluate(package.path, data=".", split="all").folder.parent.rename("renamed")
+    edgeleaf.explain(package.path, before.train[0].name, method="lime", samples=100)
+    zipped = shutil.make_archive("../zipped", "zip")
+    assert open_photos(".") == before
+    assert pictures(open_photos(zipped).test) == pictures(before.test)
+    assert len(find_photos(".")) == len(find_photos(tiny_photos / "train"))
+
+    # Beside a user's photos, only edgeleaf's own pictures and tables go.
+    edgeleaf.evaluate(package.path, data=".", split="all", out=LABELS[0])
+    assert open_photos(".").splits == before.splits
+    leaf(LABELS[0], 999).save("explanations/mine.png")
+    assert open_photos(".").classes == tuple(sorted({*before.classes, "explanations"}))

@@ -1,6 +1,8 @@
 """Tell a package from the other things that a path can be."""
 
 import zipfile
+from contextlib import suppress
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from edgeleaf_runtime.engines import ENGINES
@@ -10,15 +12,18 @@ MODEL_FILES = {name for engine in ENGINES.values() for name in (*engine.files, *
 
 
 def is_package(path: Path) -> bool:
-    """Even a damaged one. A manifest alone is not enough: sets of photos have them too."""
-    if path.is_dir():
-        return (path / MANIFEST).is_file() and any((path / name).is_file() for name in MODEL_FILES)
-    if path.suffix.lower() == ".tflite":
-        return True
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = set(archive.namelist())
-    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
-        return False
-    folders = [name.removesuffix(MANIFEST) for name in names if name.endswith(MANIFEST)]
-    return any(folder + name in names for folder in folders for name in MODEL_FILES)
+    """Even a damaged one."""
+    return (path.suffix.lower() == ".tflite" and not path.is_dir()) or package_folder(path) is not None
+
+
+def package_folder(path: Path) -> Traversable | None:
+    """The path, or a folder in that zip. A manifest is not enough: sets of photos have them too."""
+    folders: list[Traversable] = [path]
+    with suppress(OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        archive = zipfile.ZipFile(path)
+        names = [name for name in archive.namelist() if name.endswith(MANIFEST)]
+        folders = [zipfile.Path(archive, name.removesuffix(MANIFEST)) for name in names]
+    for folder in folders:
+        if (folder / MANIFEST).is_file() and any((folder / name).is_file() for name in MODEL_FILES):
+            return folder
+    return None

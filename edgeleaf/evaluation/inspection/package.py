@@ -4,8 +4,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from importlib.resources.abc import Traversable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +13,15 @@ from pydantic import TypeAdapter, ValidationError
 from edgeleaf.apps.android.sources import MIN_SDK
 from edgeleaf.bench.results import RESULT_FORMAT, BenchResult, DeviceResult
 from edgeleaf.bench.staging import package_id
+from edgeleaf.evaluation.inspection.kind import package_folder
 from edgeleaf.evaluation.inspection.results import ABSENT, DAMAGED, INTACT, File, PackageInspection, Place
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.engines import ENGINES
-from edgeleaf_runtime.manifest import MANIFEST, TFLITE, Manifest
+from edgeleaf_runtime.manifest import TFLITE, Manifest
 from edgeleaf_runtime.package import Package
 
 REPORT = "report.json"
 MAX_JSON_BYTES = 256 << 20
-UNREADABLE = ValueError, RuntimeError, zipfile.BadZipFile, zlib.error
 
 
 def inspect_package(path: Path) -> PackageInspection:
@@ -78,19 +77,12 @@ def _places(manifest: Manifest, intact: set[str]) -> Iterator[Place]:
 
 def _stored_json(package: Package) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each JSON object beside the manifest. They have no hashes, so one that is broken is passed over."""
-    if package.lone:
-        return
-    with ExitStack() as stack:
-        folder: Traversable = package.path
-        if not folder.is_dir():
-            archive = stack.enter_context(zipfile.ZipFile(package.path))
-            manifest = next(name for name in archive.namelist() if Path(name).name == MANIFEST)
-            folder = zipfile.Path(archive, manifest.removesuffix(MANIFEST))
-        for file in sorted(folder.iterdir(), key=str):
-            if file.is_file() and file.name.endswith(".json"):
-                with suppress(*UNREADABLE), file.open("rb") as opened:
-                    if isinstance(stored := json.loads(opened.read(MAX_JSON_BYTES)), dict):
-                        yield file.name, stored
+    folder = None if package.lone else package_folder(package.path)
+    for file in sorted(folder.iterdir(), key=str) if folder else ():
+        if file.is_file() and file.name.endswith(".json"):
+            with suppress(ValueError, RuntimeError, zipfile.BadZipFile, zlib.error), file.open("rb") as text:
+                if isinstance(stored := json.loads(text.read(MAX_JSON_BYTES)), dict):
+                    yield file.name, stored
 
 
 def _devices(stored: dict[str, Any]) -> list[DeviceResult]:

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from edgeleaf.bench.results import BenchResult
 from edgeleaf.evaluation.inspection.results import PackageInspection, PhotosInspection
-from edgeleaf.evaluation.tables import Table
+from edgeleaf.reports.tables import Table
 from edgeleaf_export.wording import count, some
 from edgeleaf_runtime.manifest import Resize
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edgeleaf_runtime.parallel import WORKERS, in_order
+from edgeleaf_runtime.parallel import in_order
 
 CELL = 1500  # vectors compared with one another
 BLOCK = 256  # rows of scores that stay in the processor's cache
@@ -31,7 +31,7 @@ def nearest(vectors: NDArray[np.int8], owners: NDArray[np.intp], count: int) -> 
                 found[members[block], rank] = np.where(np.isfinite(scores[rows, best]), members[best], -1)
                 scores[rows, best] = -np.inf
 
-    list(in_order(search, parts, WORKERS))
+    list(in_order(search, parts))
     return found
 
 

@@ -17,7 +17,7 @@ from edgeleaf.photos.copies.sketch import Sketch, sketch
 from edgeleaf.photos.photo import Photo
 from edgeleaf.photos.streaming import stream
 from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.parallel import WORKERS, in_order
+from edgeleaf_runtime.parallel import in_order
 
 KEYPOINT_CANDIDATES = 4
 OUTLINE_CANDIDATES = 3
@@ -35,8 +35,8 @@ Candidate = tuple[int, int, Plane | None]
 def examine(photos: Sequence[Photo], sides: Sequence[int]) -> tuple[list[bool], list[list[Link]]]:
     """Whether each photo is readable, and the pairs that look alike, that are bursts, and that are copies."""
     if len(set(sides)) < 2:
-        return [not problem for problem in in_order(Photo.problem, photos, WORKERS)], [[], [], []]
-    seen = list(in_order(sketch, photos, WORKERS))
+        return [not problem for problem in in_order(Photo.problem, photos)], [[], [], []]
+    seen = list(in_order(sketch, photos))
     # One of each identical file is enough, and in this order the result does not depend on names or folders.
     distinct = {each.photo.stamp: (at, each) for at, each in enumerate(seen) if each}
     places = [distinct[stamp][0] for stamp in sorted(distinct)]
@@ -91,7 +91,7 @@ def _join_passing(
     apart = (each for each in candidates if groups.of(each[0]) != groups.of(each[1]))
     found = []
     while batch := list(islice(apart, BATCH)):
-        for scored, a, b in in_order(lambda each: (score(*each), each[0], each[1]), batch, WORKERS):
+        for scored, a, b in in_order(lambda each: (score(*each), each[0], each[1]), batch):
             if scored >= 1:
                 groups.join(a, b)
                 found.append((scored, a, b))

@@ -54,6 +54,6 @@ def sketch(photo: Photo) -> Sketch | None:
         pixels = paint_over(pixels, content)
     grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
     _, jpeg = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, 92])
-    shade = np.asarray(cv2.LUT(grey, _LOG))
+    shade = np.asarray(cv2.LUT(grey, _LOG), np.float32)
     keypoints, outline = find_keypoints(shade), find_outline(pixels, shade)
     return Sketch(photo, time, colours, jpeg, grey.shape, content, keypoints, outline)

@@ -5,8 +5,7 @@ from dataclasses import replace
 from itertools import permutations
 
 from edgeleaf.photos.layouts.listing import Folder
-from edgeleaf.photos.layouts.split_names import SPLITS, split_in, split_of
-from edgeleaf.photos.names import name_key
+from edgeleaf.photos.names import SPLITS, name_key, split_in, split_of
 from edgeleaf.photos.photo import Photo
 from edgeleaf_export.wording import some
 from edgeleaf_runtime import InputError

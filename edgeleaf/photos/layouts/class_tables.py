@@ -12,9 +12,8 @@ from pathlib import PurePath
 from edgeleaf.photos.label_files import labels_from_json
 from edgeleaf.photos.layouts.class_folders import UNSPLIT
 from edgeleaf.photos.layouts.listing import SUFFIXES, Folder, Parts, is_own_output
-from edgeleaf.photos.layouts.split_names import SPLITS, split_in, split_of
 from edgeleaf.photos.layouts.tables import TABLE_SUFFIXES, is_label_heading, read_rows
-from edgeleaf.photos.names import name_key
+from edgeleaf.photos.names import SPLITS, name_key, split_in, split_of
 from edgeleaf.photos.photo import Photo
 from edgeleaf_export.wording import some
 from edgeleaf_runtime import InputError
