@@ -65,7 +65,7 @@ def claim(
         place = place if usable(place) else choose()
         return place
 
-    _check_writable(path if folder and given and not path.is_file() else path.parent)
+    check_writable(path if folder and given and not path.is_file() else path.parent)
     with ExitStack() as locks:
         if given and not usable(path):
             raise InputError(
@@ -78,7 +78,7 @@ def claim(
         yield current
 
 
-def _check_writable(folder: Path) -> None:
+def check_writable(folder: Path) -> None:
     """The folder need not exist yet, and is not made."""
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
     try:

@@ -14,7 +14,7 @@ from edgeleaf.models.names import BUILT_IN, CARD
 from edgeleaf.models.trained import MAX_CARD_BYTES
 from edgeleaf.photos.fingerprints import FINGERPRINTS
 from edgeleaf.publishing.digests import SOURCE, digest
-from edgeleaf.publishing.outputs import UNKNOWN, claim, recorded_in
+from edgeleaf.publishing.outputs import UNKNOWN, check_writable, claim, recorded_in
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.package import Package
 
@@ -25,9 +25,7 @@ Publish = Callable[[Mapping[str, bytes]], Path]
 def destination(folder: Path, sources: Set[str], *, given: bool) -> Iterator[Publish]:
     """Claim a folder before the long work starts, and yield the function that fills it."""
     if Path.cwd().is_relative_to(folder.resolve()):
-        raise InputError(
-            f"--out {folder} is the current folder, or contains it. Name a new folder for the package."
-        )
+        raise InputError(f"--out {folder} is the current folder, or contains it. Name a new folder.")
 
     def tidy() -> None:
         """Also mends what a killed export left."""
@@ -39,19 +37,15 @@ def destination(folder: Path, sources: Set[str], *, given: bool) -> Iterator[Pub
     def publish(files: Mapping[str, bytes]) -> Path:
         shown = place()
         folder = shown.resolve()
-        ours = Package(folder).manifest.files if _source_of(folder) else {}
+        replaced = {*files, *(Package(folder).manifest.files if _source_of(folder) else ())}
+
+        def ours(at: str, names: list[str]) -> list[str]:
+            return [name for name in names if Path(at, name).relative_to(folder).as_posix() in replaced]
+
         if folder.exists():  # files that the user added to the package stay in it
-            shutil.copytree(
-                folder,
-                draft,
-                symlinks=True,
-                dirs_exist_ok=True,
-                ignore=lambda at, names: [
-                    n for n in names if (Path(at) / n).relative_to(folder).as_posix() in {*ours, *files}
-                ],
-            )
+            shutil.copytree(folder, draft, symlinks=True, ignore=ours)
         for name, content in files.items():
-            (draft / name).parent.mkdir(exist_ok=True)
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(content)
         if folder.exists():
             folder.rename(previous)
@@ -62,7 +56,7 @@ def destination(folder: Path, sources: Set[str], *, given: bool) -> Iterator[Pub
         claimed = place().resolve()
         draft, previous = (_beside(claimed, role) for role in ("draft", "previous"))
         tidy()
-        draft.mkdir(parents=True)  # fails now, not in ten minutes, if the place cannot be written
+        check_writable(claimed.parent)  # now, not in ten minutes
         try:
             yield publish
         finally:

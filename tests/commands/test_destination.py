@@ -56,6 +56,12 @@ def test_two_exports_cannot_share_a_place(earlier):
     assert_untouched(earlier)
 
 
+def test_a_failed_export_makes_no_folder(tmp_path):
+    with pytest.raises(ZeroDivisionError), destination(tmp_path / "packages" / "leaves"):
+        raise ZeroDivisionError
+    assert not any(tmp_path.iterdir())
+
+
 def test_a_kill_between_the_two_renames_is_mended(earlier):
     earlier.rename(earlier.with_name(".package.edgeleaf-previous"))
     earlier.with_name(".package.edgeleaf-draft").mkdir()
