@@ -1,7 +1,5 @@
 """The files that a result can be written as. Each escapes the tables' plain text in its own way."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Callable
@@ -10,7 +8,7 @@ from pathlib import Path
 
 from edgeleaf.bench.results import BenchResult, DeviceResult
 from edgeleaf.bench.tables import Table, comparison, details, entries, named, remarks
-from edgeleaf.reports.cells import inert
+from edgeleaf.reports.tables import csv_text
 from edgeleaf_export.files import whole_file
 from edgeleaf_runtime.errors import InputError
 
@@ -36,11 +34,7 @@ def _csv(result: BenchResult) -> str:
         for name, each in named(result).items()
         for line in _csv_lines(name, each)
     ]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(column for line in lines for column in line)))
-    writer.writeheader()
-    writer.writerows({column: inert(value) for column, value in line.items()} for line in lines)
-    return text.getvalue()
+    return csv_text(lines)
 
 
 def _csv_lines(name: str, device: DeviceResult) -> list[dict[str, object]]:

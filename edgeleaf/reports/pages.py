@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-from PIL import Image, PngImagePlugin
 
 COLOURS = {"reference": "#6f7a75", "float16": "#3b78b0", "package": "#2c8a4b"}
 STYLE: dict[Any, Any] = {
@@ -47,14 +46,6 @@ def _drawn(draw: Callable[[Figure], None], width: float, height: float, **saving
         draw(figure := Figure(figsize=(width, height), dpi=130, layout="constrained"))
         figure.savefig(image := io.BytesIO(), **saving)
     return image.getvalue()
-
-
-def with_source(picture: bytes, source: str) -> bytes:
-    """The PNG, with the digest of what it shows as its only metadata."""
-    info, marked = PngImagePlugin.PngInfo(), io.BytesIO()
-    info.add_text("Source", source)
-    Image.open(io.BytesIO(picture)).save(marked, "PNG", pnginfo=info, compress_level=3)
-    return marked.getvalue()
 
 
 def caption(text: str, most: int = 28) -> str:
