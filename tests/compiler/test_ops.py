@@ -13,6 +13,7 @@ from edgeleaf_export.targets import litert as tflite
 from edgeleaf_export.targets import onnx
 from edgeleaf_export.targets.writers import WRITERS
 from edgeleaf_export.validation.statistics import softmax
+from edgeleaf_runtime.engines import import_openvino
 from edgeleaf_runtime.manifest import Resize
 from tiny import Builder, pixels
 
@@ -59,6 +60,18 @@ def test_every_engine_computes_what_the_interpreter_does(op):
     for engine in WRITERS.keys() - ({"litert"} if tflite.beyond_tflite(graph) else set()):
         answers = np.exp(on_engine(engine, WRITERS[engine](graph, False))(photos))
         np.testing.assert_allclose(answers, softmax(logits[:, 0]), atol=2e-4, err_msg=engine)
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_plain_openvino_keeps_every_op_in_float32(op):
+    core = import_openvino().Core()
+    compiled = core.compile_model(core.read_model(*WRITERS["openvino"](example(op)[0], False)), "CPU")
+    types = {
+        each.get_element_type().get_type_name()
+        for step in compiled.get_runtime_model().get_ops()
+        for each in step.outputs()
+    }
+    assert not types & {"bf16", "f16"}
 
 
 @pytest.mark.parametrize("op", [op for op in OPS if op not in ("input", "features")])

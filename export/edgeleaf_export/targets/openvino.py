@@ -4,6 +4,7 @@ import tempfile
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -66,6 +67,7 @@ def write_openvino(graph: Graph, half: bool = False) -> tuple[bytes, bytes]:
     model = openvino.Core().read_model(_Writer(graph, half).classifier())
     if not any(layer.int8 for layer in graph.layers):  # a layer fused on loading would lose its precision
         import_module("openvino._offline_transformations").apply_moc_transformations(model, cf=False)
+    _downgrade_resizes(model)
     with tempfile.TemporaryDirectory() as folder:
         xml = Path(folder) / "model.xml"
         try:
@@ -76,6 +78,16 @@ def write_openvino(graph: Graph, half: bool = False) -> tuple[bytes, bytes]:
                 "Free some space, or set TMPDIR to another folder."
             ) from error
         return _in_float32(xml.read_bytes()), xml.with_suffix(".bin").read_bytes()
+
+
+def _downgrade_resizes(model: Any) -> None:
+    """On loading, OpenVINO swaps a resize for an older op, which would lose its precision."""
+    make = import_module("openvino.utils.node_factory").NodeFactory("opset4").create
+    for op in (each for each in model.get_ops() if each.get_type_name() == "Interpolate"):
+        sizes_scales_axes = np.array(op.output(0).shape)[2:], np.ones(2, np.float32), np.array([2, 3])
+        constants = map(import_module("openvino.opset4").constant, sizes_scales_axes)
+        older = make("Interpolate", [op.input_value(0), *constants], op.get_attributes())
+        import_module("openvino.utils").replace_node(op, older)
 
 
 def _in_float32(xml: bytes) -> bytes:
