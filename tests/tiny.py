@@ -127,7 +127,7 @@ def taught(graph):
     from edgeleaf_export.pruning.truncation import fit_classifier
 
     last = graph[graph.output.inputs[0]].inputs[0]
-    features = pooled(graph, [last])(pixels(120, seed=9))
+    features = pooled(graph, [last])(pixels(120, seed=9, side=graph.height))
     return fit_classifier(graph, last, features, 8 * np.eye(3)[np.arange(120) % 3]).graph
 
 

@@ -8,9 +8,6 @@ from keras import layers
 
 import edgeleaf
 from edgeleaf.models import catalogue
-from edgeleaf_export.search import options
-from edgeleaf_export.search import schedule as search
-from edgeleaf_export.validation import validator as evidence
 from tiny import SIDE
 
 
@@ -31,10 +28,6 @@ def small_catalogue():
     with pytest.MonkeyPatch.context() as patch:
         for name in ("mdcn", "mobilenetv2"):
             patch.setitem(catalogue.MODELS, name, Small(f"Small {name}", None, f"small/{name}", "0"))
-        patch.setattr(search, "ENOUGH_MS", 0)
-        patch.setattr(search, "SCHEDULE", (2, 3))
-        patch.setattr(evidence, "FIELD_VIEWS", 12)
-        patch.setitem(options.EFFORTS, "normal", options.Effort(finalists=2, training=150, photos=256))
         yield
 
 

@@ -73,47 +73,48 @@ def test_a_ratio_removes_that_share_of_the_multiply_adds(export):
     assert 0.15 < report.stages[-1].multiply_adds / report.stages[0].multiply_adds <= 0.3
 
 
+def ruin(model, *_):
+    """Stands in for training that goes wrong."""
+    model.set_weights([np.full(each.shape, -9.0) for each in model.get_weights()])
+
+
 def test_an_interrupted_search_resumes_and_a_seed_repeats(export, tmp_path, monkeypatch):
-    monkeypatch.setattr(search, "RECOVERABLE", -100)  # start at the top, so that there are two finalists
-    whole = export(formats=["tflite"])
+    options, fit = {"formats": ["tflite"], "effort": "quick"}, recovery.fit
+    whole = export(**options)
     assert whole.report.chosen.startswith("Finalist")
     assert_classifies(whole.path, ["litert"])
-    fit, calls = recovery.fit, []
 
-    def stop_at_the_second(*arguments):
-        calls.append(1)
-        if len(calls) == 2:
-            raise KeyboardInterrupt
-        fit(*arguments)
+    def interrupt(*_):
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr(recovery, "fit", stop_at_the_second)
-    with pytest.raises(KeyboardInterrupt):
-        export(formats=["tflite"], out=tmp_path / "again")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(
+            recovery, "fit", lambda *given: fit(*given) or patch.setattr(search, "quantize", interrupt)
+        )
+        export(**options, out=tmp_path / "again")
     assert not (tmp_path / "again").exists()
-    resumed = export(formats=["tflite"], out=tmp_path / "again")
-    assert len(calls) == 3  # the first finalist was not trained again
+    monkeypatch.setattr(recovery, "fit", None)  # what was trained is not trained again
+    resumed = export(**options, out=tmp_path / "again")
     assert (resumed.path / "model.tflite").read_bytes() == (whole.path / "model.tflite").read_bytes()
 
 
 @pytest.mark.parametrize("student", [None, "mobilenetv2"])
 def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch, student):
-    def ruin(model, *_):
-        model.set_weights([np.full(each.shape, -9.0) for each in model.get_weights()])
-
     monkeypatch.setattr(recovery, "fit", ruin)
-    report = export(formats=["tflite"], student=student).report
-    assert [each.gate.verdict == FAILED for each in report.candidates] == [True, True, False]
+    report = export(formats=["tflite"], student=student, effort="quick").report
+    *finalists, unpruned = (each.gate.verdict for each in report.candidates)
+    assert set(finalists) == {FAILED} and unpruned != FAILED
     assert report.inside == "Small mdcn, not pruned"
     assert "Nothing smaller" in " ".join(report.notes)
     with pytest.raises(BudgetError, match="prune less"):
-        export(min_speedup=6, formats=["tflite"])
+        export(min_speedup=6, formats=["tflite"], effort="quick")
 
 
 def test_a_finalist_that_has_lost_its_outlier_detection_is_not_chosen(export, monkeypatch):
     shares = iter([0.3, 0.9, 0.85])  # the first finalist, the unpruned model, the second finalist
     monkeypatch.setattr(search, "outliers_caught", lambda *_: next(shares))
     report = export(formats=["tflite"], max_drop=40).report
-    assert "turns away 30% of synthetic non-leaf images" in report.candidates[0].gate.cause
+    assert "rejects 30% of synthetic non-leaf images" in report.candidates[0].gate.cause
     assert report.chosen == "Finalist 2"
 
 
@@ -129,9 +130,9 @@ def test_a_layer_that_int8_breaks_is_kept_in_float_and_named(export, monkeypatch
     choose, broken = quantize.choose_parameters, []
 
     def too_narrow(graph, *arguments):
-        grids = choose(graph, *arguments)
+        chosen = choose(graph, *arguments)
         broken[:] = [graph.output.inputs[0]]
-        return grids | {broken[0]: QuantParams(grids[broken[0]].scale / 100, -128)}
+        return chosen | {broken[0]: QuantParams(chosen[broken[0]].scale / 100, -128)}
 
     monkeypatch.setattr(quantize, "choose_parameters", too_narrow)
     result = export(prune="off")

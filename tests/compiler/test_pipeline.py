@@ -11,7 +11,7 @@ from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import BudgetError, InputError
 from edgeleaf_runtime.manifest import Manifest, Resize
 from edgeleaf_runtime.package import sha256
-from tiny import COLOURS, LABELS, dense_net, leaf_data, mobile_net, pixels, taught
+from tiny import COLOURS, LABELS, Builder, dense_net, leaf_data, mobile_net, pixels, taught
 
 DATA = leaf_data(counts=(16, 6))
 
@@ -51,6 +51,24 @@ def test_the_verdict_is_on_the_bytes_that_ship(monkeypatch):
     assert done.report.judged_files == {name: sha256(done.files[name]) for name in names}
     assert done.report.judged_files.items() <= listed.items()
     assert done.graph.multiply_adds < dense_net().multiply_adds / 2
+
+
+def test_after_a_miss_the_search_ships_a_larger_model(monkeypatch):
+    net = Builder(side=96)  # too slow to be small enough at the schedule's first step
+    graph = taught(
+        net.finish(
+            net.conv(net.conv(net.conv("norm", 96, 3, 1, "relu"), 128, 3, 1, "relu"), 128, 3, 2, "relu")
+        )
+    )
+    trainings = iter([lambda model, *_: model.set_weights([np.full(model.change.shape, -9.0)])])
+    monkeypatch.setattr(
+        "edgeleaf_export.distillation.recovery.fit", lambda *given: next(trainings, lambda *_: None)(*given)
+    )
+    options = Options(prune="auto", max_drop=30, formats=("tflite",), effort="quick")
+    report = export_model(source_of(graph), DATA, options).report
+    missed, shipped = report.candidates
+    assert (missed.gate.verdict, report.chosen) == ("failed", shipped.name)
+    assert missed.multiply_adds < shipped.multiply_adds < graph.multiply_adds
 
 
 def test_the_finished_graph_is_judged_and_not_the_one_before_it(monkeypatch):

@@ -7,7 +7,7 @@ first one is trained for longer.
 
 import logging
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from edgeleaf_export.distillation.distillation_set import BATCH, DistillationSet
 from edgeleaf_export.distillation.recovery import recover
@@ -70,6 +70,7 @@ class Search:
         self._start = self._first_stage("Pretrained student", student) or self.unpruned
         self._goals = Goals(options, costs, reference or self._start[0][1], self._start[0][1])
         self.finalists: Judged = {}
+        self._lost = cache(self._loss_of_outlier_detection)
 
     def run(self) -> None:
         options, start = self.options, self._start
@@ -195,8 +196,8 @@ class Search:
         self.finalists[finalist] = judgement
         return finalist
 
-    def _lost(self, graph: Graph) -> str:
-        """Any loss of outlier detection. Pruning keeps what tells classes apart, which may not be enough."""
+    def _loss_of_outlier_detection(self, graph: Graph) -> str:
+        """Pruning keeps what tells the classes apart, which may not tell a leaf from other things."""
         caught = outliers_caught(graph, self.data)
         if caught >= OUTLIERS_CAUGHT or caught >= self._caught_unpruned - OUTLIER_SLACK:
             return ""
