@@ -21,7 +21,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11" # the last that tflite-runtime 2.14 has a wheel for
-      - name: Fetch the leaf photos
+      - name: Fetch the leaf photos and the released packages
         run: |
           if [ -z "$PHOTOS_URL" ]; then
             echo "::error::Set the repository variable EDGELEAF_TEST_DATA_URL (docs/development.md)."
@@ -30,6 +30,6 @@ jobs:
           mkdir "$RUNNER_TEMP/photos"
           curl --fail --location --retry 3 --silent --show-error --output "$RUNNER_TEMP/photos.tar" "$PHOTOS_URL"
           tar -xf "$RUNNER_TEMP/photos.tar" -C "$RUNNER_TEMP/photos"
-          echo "EDGELEAF_TEST_DATA=$RUNNER_TEMP/photos" >> "$GITHUB_ENV"
+          echo "EDGELEAF_TEST_DATA=$RUNNER_TEMP/photos/data" >> "$GITHUB_ENV"
       # As root, because the tests make network namespaces and start an sshd.
       - run: sudo -E env "PATH=$PATH" bash .ci/run

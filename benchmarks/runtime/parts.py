@@ -89,7 +89,7 @@ def large_photo(package: Path, data: Path) -> Figures:
 def large_photo_accuracy(package: Path, data: Path) -> Figures:
     """No labelled camera originals are at hand, so the test photos are enlarged to 12 MP JPEGs."""
     classifier, plain = Classifier(package, "litert"), usual(package)
-    scoring = choose_photos(data / "mango", classifier.package.manifest, 272)  # each takes 0.3 s
+    scoring = choose_photos(data / "mango", classifier.package, 272)  # each takes 0.3 s
     answers = []
     for photo in scoring.photos:
         file = io.BytesIO()
