@@ -202,11 +202,11 @@ def test_a_damaged_package_gets_one_message(colour_package, tmp_path):
 @pytest.mark.parametrize(
     ("command", "options"), [("android", {"out": "a.apk", "project": "p"}), ("bench", {"device": "android"})]
 )
-def test_hand_made_features_are_refused_before_any_tool_is_needed(tmp_path, monkeypatch, command, options):
+def test_handcrafted_features_are_refused_before_any_tool_is_needed(tmp_path, monkeypatch, command, options):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
-    Path("model.tflite").write_bytes(vectors.colour_model(input=vectors.HAND_MADE))
-    with pytest.raises(InputError, match="hand-made features that only the Python runtime computes"):
+    Path("model.tflite").write_bytes(vectors.colour_model(input=vectors.HANDCRAFTED))
+    with pytest.raises(InputError, match="handcrafted features that only the Python runtime computes"):
         getattr(edgeleaf, command)("model.tflite", **options)
     assert [path.name for path in tmp_path.iterdir()] == ["model.tflite"]
 

@@ -23,7 +23,7 @@ SHAPES = {
 }
 TARGETS = (Resize(224, 224), Resize(96, 128))
 WAYS = [Resize(96, 128, name, fit, 0.875 if fit == "crop" else 1) for name in FILTERS for fit in FITS]
-HAND_MADE = Resize(24, 32, threshold=0)
+HANDCRAFTED = Resize(24, 32, threshold=0)
 ORIENTATION = 0x0112
 LABELS = ("<b>Rust</b> 100%s", "Healthy", "Mildiú")
 COLOURS = {"red": (200, 60, 40), "green": (60, 190, 90), "grey": (120, 124, 122)}
@@ -57,7 +57,7 @@ def write_packages(folder):
     files = {
         "other.tflite": other,
         "newer.tflite": with_manifest(other, format_version=FORMAT_VERSION + 1),
-        "unsupported.tflite": colour_model(input=HAND_MADE, reference_input=HAND_MADE),
+        "unsupported.tflite": colour_model(input=HANDCRAFTED, reference_input=HANDCRAFTED),
         "damaged-filter.tflite": with_manifest(other, input={"height": 24, "width": 32, "filter": "other"}),
         "damaged-share.tflite": with_manifest(other, input={"height": 24, "width": 32, "share": 0}),
         "damaged-unsure.tflite": with_manifest(other, unsure={"dark_below": 1}),

@@ -42,7 +42,7 @@ def test_every_route_answers_at_each_batch_size(tiny_package, name):
 
 
 @pytest.mark.parametrize("name", routes.ROUTES)
-def test_every_route_feeds_hand_made_features(name):
+def test_every_route_feeds_handcrafted_features(name):
     net, route, photos = Builder(), routes.ROUTES[name], pixels(1)
     net.layers.append(Layer(FEATURES, "features", (INPUT,), shape=(1, 1, len(NAMES))))
     graph = net.finish(net.add("concat", net.add("mean", "norm"), FEATURES))

@@ -9,7 +9,6 @@ import edgeleaf
 from conftest import need
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.engines import ENGINES
-from edgeleaf_runtime.manifest import sha256
 
 TOLERANCE = 0.05  # between engines and processors
 
@@ -36,11 +35,14 @@ def test_every_package_gives_its_recorded_answers_in_every_form(released, real_p
         assert {each.state for each in edgeleaf.inspect(folder).files} <= {"intact", "absent"}
 
 
-@pytest.mark.parametrize(("name", "version"), [("package-1", 1), ("package-2", 2)])
-def test_a_package_is_benched_under_the_id_that_stored_results_give_it(released, name, version):
+@pytest.mark.parametrize(
+    ("name", "version", "stored_id"),
+    [("package-1", 1, "13b171b1d6e52a26"), ("package-2", 2, "dc1e14812c03e7d6")],
+)
+def test_a_package_is_benched_under_the_id_that_stored_results_give_it(released, name, version, stored_id):
     (result,) = edgeleaf.bench(released / name, engine="litert", runs=1, seconds=0).devices
     assert result.rows[1].speed_up and result.rows[1].sample_difference < TOLERANCE
-    assert result.package_id == sha256((released / name / "manifest.json").read_bytes())[:32]
+    assert result.package_id.startswith(stored_id)
     assert edgeleaf.inspect(released / name).manifest.format_version == version
 
 

@@ -26,7 +26,7 @@ def java_files() -> list[Path]:
 def check_runs_on_android(manifest: Manifest) -> None:
     if manifest.input.threshold is not None:
         raise InputError(
-            f"{manifest.name} cannot run on Android: it takes hand-made features that only the Python "
+            f"{manifest.name} cannot run on Android: it takes handcrafted features that only the Python "
             "runtime computes. Run it on a computer or a Raspberry Pi, or export another model."
         )
 

@@ -32,7 +32,7 @@
 
     <string name="damaged_package">That package is damaged or edited, or is not an edgeleaf package. Pick its model.tflite or its zip again. The model has not changed.</string>
     <string name="newer_package">That package is newer than this app. Update the app. The model has not changed.</string>
-    <string name="unsupported_package">That model takes hand-made features that only the Python runtime computes, so it cannot run on a phone. Pick another package. The model has not changed.</string>
+    <string name="unsupported_package">That model takes handcrafted features that only the Python runtime computes, so it cannot run on a phone. Pick another package. The model has not changed.</string>
     <string name="import_failed">That file could not be copied. Check that the phone has free space. The model has not changed.</string>
     <string name="import_lost">The imported model no longer opens, so the built-in one is in use. Import it again.</string>
     <string name="model_failed">The built-in model does not open on this phone. Import a model, or install the app again.</string>

@@ -86,7 +86,7 @@ public final class Manifest {
 
     private static Resize resize(JSONObject json) throws JSONException, LeafException {
         if (!json.isNull("threshold")) {
-            String message = "The model takes hand-made features that only the Python runtime computes, so it cannot "
+            String message = "The model takes handcrafted features that only the Python runtime computes, so it cannot "
                     + "run on Android. Use another model.";
             throw new LeafException(LeafException.Kind.UNSUPPORTED_PACKAGE, message, null);
         }
