@@ -5,7 +5,7 @@ import json
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,9 +13,9 @@ from typing import Any
 
 import keras
 import numpy as np
+from keras import layers
 
 from edgeleaf.models.design import Stage
-from edgeleaf.training import norms
 from edgeleaf.training.feed import Feed, truth_of
 from edgeleaf.training.history import Check
 from edgeleaf.training.solving import score
@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 LOSS = "sparse_categorical_crossentropy"
 LEAST_CHECKS = 4  # a bounded run on a large set may be shorter than an epoch
 PLATEAU_EPOCHS, PLATEAU_FACTOR = 2, 0.5
+NORM_BATCH, NORM_BATCHES = 32, 4
 REPORT_SECONDS, SAVE_SECONDS = 15, 60
 
 
@@ -148,7 +149,7 @@ class _Validator(Curves):
             self.model.set_weights(self.worker.get_weights())
         # Photos as they are: the model will not meet augmented ones.
         plain = replace(self.feed, recipe=replace(self.feed.recipe, augmentation=None))
-        norms.measure_norms(self.model, (plain.batch(norms.BATCH, at)[0] for at in range(norms.BATCHES)))
+        measure_norms(self.model, (plain.batch(NORM_BATCH, at)[0] for at in range(NORM_BATCHES)))
         super().check(epoch)
         if self._rank(progress.history[-1]) < self._rank(progress.history[progress.best]):
             progress.best, self.best = len(progress.history) - 1, self.model.get_weights()
@@ -181,3 +182,25 @@ class _Validator(Curves):
             variable.assign(value)
         self.best = arrays[len(variables) :]
         self.progress = Progress(**raw | {"history": [Check(**check) for check in raw["history"]]})
+
+
+def measure_norms(model: Any, batches: Iterable[Any]) -> None:
+    """Set each batch norm that trains to its mean statistics over the batches, with dropout off.
+
+    A running average would lag behind a short run's weights.
+    """
+    norms = [layer for layer in model.layers if isinstance(layer, layers.BatchNormalization)]
+    momenta = {norm: norm.momentum for norm in norms if norm.trainable}
+    rates = {layer: layer.rate for layer in model.layers if isinstance(layer, layers.Dropout)}
+    if not momenta:
+        return
+    for layer in rates:
+        layer.rate = 0.0
+    for seen, inputs in enumerate(batches):
+        for norm in momenta:
+            norm.momentum = seen / (seen + 1)
+        model(inputs, training=True)  # eagerly, so that it reads these attributes
+    for norm, momentum in momenta.items():
+        norm.momentum = momentum
+    for layer, rate in rates.items():
+        layer.rate = rate

@@ -18,7 +18,6 @@ from edgeleaf.models.network import DESIGNS, build_network
 from edgeleaf.training import features, stage
 from edgeleaf.training.feed import Feed, views_of
 from edgeleaf.training.head import train_head, train_model
-from edgeleaf.training.norms import measure_norms
 from edgeleaf.training.plan import make_plan
 from edgeleaf_export.cache import cache_folder
 from edgeleaf_export.data import CLEAN, FIELD_EFFECTS, TURNS
@@ -77,7 +76,7 @@ def test_an_augmented_copy_is_new_and_repeats_in_another_split(kind, photos):
 
 def test_an_epoch_holds_each_photo_once_and_classes_weigh_alike(photos):
     uneven = replace(photos, train=photos.train[18:])
-    feed = Feed(uneven, Recipe(augmentation="plantcity", balanced=True), SIZE, [], seed=1)
+    feed = Feed(uneven, Recipe(augmentation=TURNS, balanced=True), SIZE, [], seed=1)
     _, truth, weights = feed.batch(54, step=2)
     assert np.bincount(truth).tolist() == [6, 24, 24]
     np.testing.assert_allclose(np.bincount(truth, weights), 18, rtol=1e-5)
@@ -115,7 +114,7 @@ def test_statistics_are_measured_without_dropout():
     norm = layers.BatchNormalization()
     model = keras.Sequential([keras.Input((2,)), layers.Dropout(0.5), norm])
     x = np.random.default_rng(0).normal(5, 2, (3, 500, 2)).astype("float32")
-    measure_norms(model, x)
+    stage.measure_norms(model, x)
     np.testing.assert_allclose(norm.get_weights()[2:], [x.mean((0, 1)), x.var((0, 1))], rtol=0.01)
     assert (norm.momentum, model.layers[0].rate) == (0.99, 0.5)
 

@@ -41,9 +41,8 @@ class View:
             return self.kind(self.sample.load(size), random)
         if self.kind in (FIELD_EFFECTS, TURNS):
             image = Image.fromarray(self.sample.load(size))
-            return np.asarray(
-                turns(image, random) if self.kind == TURNS else augment(image, random, image.size)
-            )
+            altered = turns(image, random) if self.kind == TURNS else augment(image, random, image.size)
+            return np.asarray(altered)
         image = Image.fromarray(self.sample.load(_working(size)))
         size = replace(size, fit="squash", share=1.0)  # it is cropped already
         if self.kind == AUGMENTED:

@@ -15,7 +15,8 @@ from edgeleaf.models.names import HANDMADE
 from edgeleaf.models.network import Network
 from edgeleaf.models.papers.dadensenet.choice import BATCH, Examples, batches
 from edgeleaf.models.papers.dadensenet.network import DEEP_FEATURES, deep_features, vgg_maps
-from edgeleaf.photos import PhotoSet
+from edgeleaf.models.papers.dadensenet.swarms import minimise
+from edgeleaf.photos import Photo, PhotoSet
 from edgeleaf.photos.fingerprints import spread
 from edgeleaf.training.features import Store, fill
 from edgeleaf.training.feed import truth_of, views_of
@@ -26,12 +27,36 @@ from edgeleaf_export.data import View
 from edgeleaf_export.execution.training import fit
 from edgeleaf_runtime import handcrafted
 from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.parallel import in_order
 
 log = logging.getLogger(__name__)
 
 VGG = MODELS[HANDMADE]
 NAMES = (*(f"deep {index}" for index in range(DEEP_FEATURES)), *handcrafted.NAMES)
 RATE = 0.002
+THRESHOLD_PHOTOS = 512
+STEP = 16  # the optimum is broad, and a threshold that moved with every split would void the cached features
+
+
+def choose_threshold(photos: Sequence[Photo], size: Resize, seed: int) -> int:
+    """The segmentation threshold with the most between-class variance, averaged over photos."""
+    chosen = spread(photos, THRESHOLD_PHOTOS)
+    greys = in_order(lambda photo: handcrafted.enhance(photo.pixels(size))[1], chosen)
+    variance = np.mean([between_class_variance(grey) for grey in greys], axis=0)
+
+    def threshold_at(place: Array) -> int:
+        return STEP * round(float(place[0]) / STEP)
+
+    low, high = np.array([STEP]), np.array([256 - STEP])
+    return threshold_at(minimise(lambda at: -variance[threshold_at(at)], low, high, seed=seed).position)
+
+
+def between_class_variance(grey: Array) -> Array:
+    """Otsu's measure for each threshold from 0 to 255."""
+    counts = np.bincount(grey.ravel(), minlength=256)
+    dark, moment = counts.cumsum() / grey.size, (counts * np.arange(256)).cumsum() / grey.size
+    variance: Array = (moment[-1] * dark - moment) ** 2 / np.maximum(dark * (1 - dark), 1e-12)
+    return variance
 
 
 class Fixed:

@@ -47,7 +47,7 @@ class Swarm:
         place: Array = self.best_places[self.best_costs.argmin()]
         return place
 
-    def visit(self, member: int, place: Array, greedy: bool = True) -> float:
+    def visit(self, member: int, place: Array, greedy: bool) -> float:
         """Evaluate a place. A greedy member stays there only if it is better (7, 9)."""
         place = self.inside(place)
         cost = self._cost(place)
@@ -118,17 +118,12 @@ def defend_and_swim(swarm: Swarm, member: int) -> Array:
     return blend(swarm.inside(defend(swarm, member)), swarm.inside(swim(swarm, member)))
 
 
-@dataclass(frozen=True)
-class Method:
-    moves: tuple[Callable[[Swarm, int], Array], ...]  # of one iteration; every member makes each in turn
-    greedy: bool = True
-
-
-METHODS = {
-    "hzkho": Method((forage, defend_and_swim)),
-    "zebra": Method((forage, defend)),
-    "krill": Method((swim,), greedy=False),
-    "random": Method((lambda swarm, _: swarm.anywhere(),)),
+# The moves of one iteration. Every member makes each in turn.
+METHODS: dict[str, tuple[Callable[[Swarm, int], Array], ...]] = {
+    "hzkho": (forage, defend_and_swim),
+    "zebra": (forage, defend),
+    "krill": (swim,),
+    "random": (lambda swarm, _: swarm.anywhere(),),
 }
 
 
@@ -136,17 +131,15 @@ def minimise(
     cost: Cost, low: Array, high: Array, method: str = "hzkho", budget: int = BUDGET, seed: int = 0
 ) -> Found:
     """The best place in the box that the method finds in exactly `budget` evaluations of a finite cost."""
-    swarm, chosen = Swarm(cost, low, high, seed), METHODS[method]
+    swarm, moves = Swarm(cost, low, high, seed), METHODS[method]
 
     def proposals() -> Iterator[tuple[int, Array]]:
         yield from enumerate(swarm.places)
         while True:
-            yield from (
-                (member, move(swarm, member)) for move in chosen.moves for member in range(POPULATION)
-            )
+            yield from ((member, move(swarm, member)) for move in moves for member in range(POPULATION))
 
     costs = []
     for member, place in islice(proposals(), budget):
-        costs.append(swarm.visit(member, place, chosen.greedy))
+        costs.append(swarm.visit(member, place, greedy=method != "krill"))
         swarm.progress = len(costs) / budget
     return Found(swarm.leader, min(costs), np.minimum.accumulate(costs))

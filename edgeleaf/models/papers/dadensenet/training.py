@@ -9,9 +9,8 @@ from keras import layers
 
 from edgeleaf.models.papers.dadensenet import swarms
 from edgeleaf.models.papers.dadensenet.choice import Choice, Trials, batches
-from edgeleaf.models.papers.dadensenet.features import NAMES, Pool, feature_pool
+from edgeleaf.models.papers.dadensenet.features import NAMES, Pool, choose_threshold, feature_pool
 from edgeleaf.models.papers.dadensenet.network import dilated_densenet, weighted_selection
-from edgeleaf.models.papers.dadensenet.threshold import choose_threshold
 from edgeleaf.models.trained import Trained
 from edgeleaf.photos import PhotoSet
 from edgeleaf.training.card import card_of

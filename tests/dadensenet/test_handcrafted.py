@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from skimage.feature import graycomatrix, graycoprops
 from skimage.filters import threshold_otsu
 
-from edgeleaf.models.papers.dadensenet.threshold import between_class_variance
+from edgeleaf.models.papers.dadensenet.features import between_class_variance
 from edgeleaf_runtime import InputError
 from edgeleaf_runtime.handcrafted import (
     LEVELS,
