@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from edgeleaf.cli.output import printable
+from edgeleaf_runtime.errors import EdgeleafError
 
 app = typer.Typer(
     help="Prune and int8-quantize leaf-disease classifiers, and validate the result.",
@@ -66,10 +67,6 @@ def main() -> None:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             sys.exit(f"Error: the disk is full{where}. Free some space, or write elsewhere with --out.")
         sys.exit(f"Error: {error.strerror or error}{where}. Check the path and its permissions.")
-    except Exception as error:
-        from edgeleaf_runtime.errors import EdgeleafError  # numpy would slow --help
-
-        if not isinstance(error, EdgeleafError):
-            raise
+    except EdgeleafError as error:
         print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(error.exit_code)

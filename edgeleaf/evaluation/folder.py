@@ -34,7 +34,8 @@ def _earlier_files(folder: Path) -> list[Path]:
 
 
 def write_folder(folder: Path, result: Evaluation, runs: Sequence[Run], photos: Sequence[Photo]) -> None:
-    files, named, sections = {}, {photo.name: photo for photo in photos}, []
+    files: dict[str, bytes] = {}
+    named, sections = {photo.name: photo for photo in photos}, []
     for number, done in enumerate(runs, 1):
         drawn = pictures(done, named, result.source)
         files |= {f"{kind}{f'-{number}' * (len(runs) > 1)}.png": data for kind, data in drawn.items()}

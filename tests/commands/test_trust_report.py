@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import edgeleaf
+from edgeleaf.reports.export_page import report_page
 from edgeleaf.reports.export_summary import engine_table, remarks
 from edgeleaf_runtime import Classifier, InputError
 from tiny import leaf, write_photos
@@ -39,6 +41,11 @@ def test_without_photos_only_the_pixels_are_checked(trained, tmp_path):
     black = Classifier(done.path).predict(np.zeros((8, 8, 3), np.uint8))
     assert (black.reason, black.familiarity, done.report.trust) == ("too dark", None, {})
     assert any("cannot tell a leaf" in note for note in done.report.notes)
+
+    # As where LiteRT cannot run the reference.
+    untimed = replace(done.report, engines=[replace(done.report.engines[0], reference_ms=None)], stages=[])
+    assert engine_table(untimed)[1][0][-1] == "-"
+    assert "Stages" in report_page(done.report) and "Stages" not in report_page(untimed)
 
 
 def test_field_photos_of_other_classes_are_refused(trained, tmp_path):

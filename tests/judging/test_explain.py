@@ -11,7 +11,7 @@ import edgeleaf
 from edgeleaf.cli.explain import explain as run_command
 from edgeleaf.commands import explain as command_module
 from edgeleaf.evaluation.explanation.attention import moved
-from edgeleaf.models.source import Opened
+from edgeleaf.models import source
 from edgeleaf.models.trained import Card
 from edgeleaf_export import GraphTeacher
 from edgeleaf_export.execution.gradcam import grad_cam
@@ -89,8 +89,10 @@ def explain_graph(monkeypatch):
     monkeypatch.setattr(command_module, "overlays", lambda *_: b"")  # drawing is most of the time
 
     def explain(graph, photo, method):
-        opened = Opened(GraphTeacher(graph, CLASSES), Card("spotter", "", CLASSES, graph.input, "", {}))
-        monkeypatch.setattr("edgeleaf.models.source.open_source", lambda *_, **__: opened)
+        opened = source.Opened(
+            GraphTeacher(graph, CLASSES), Card("spotter", "", CLASSES, graph.input, "", {})
+        )
+        monkeypatch.setattr(source, "open_source", lambda *_, **__: opened)
         result = edgeleaf.explain("mdcn", photo, method=method, label="Spotted", samples=200)
         result.path.unlink()
         return result.sides[0]
@@ -131,9 +133,7 @@ def test_an_overlay_lines_up_with_a_centre_crop(explain_graph, spotter, photo, m
 
 def test_lime_leaves_the_enhancing_to_the_model(explain_graph, spotter, photo, monkeypatch):
     seen = []
-    monkeypatch.setattr(
-        "edgeleaf_runtime.handcrafted.segment", lambda given, _: seen.append(given) or given // 2
-    )
+    monkeypatch.setattr("edgeleaf_runtime.photo.segment", lambda given, _: seen.append(given) or given // 2)
     explain_graph(replace(spotter, input=replace(spotter.input, threshold=100)), photo, "lime")
     assert len(seen) == 201
     # The photo, and LIME's copy with nothing hidden. Threads take the copies in any order.
