@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from onnx import helper
 from random_graphs import QUICK
 from random_onnx import BEYOND_TFLITE, BLOCKS, CHANNELS, ENDINGS, HEADS, HEIGHT, WIDTH, Net, network, networks
+from scipy.special import expit, log_softmax
 
 from edgeleaf_export.distillation.recovery import Trainable
 from edgeleaf_export.execution.interpreter import activations
@@ -42,13 +43,21 @@ def source_outputs(proto, photos=PHOTOS):
     return session.run(None, {"input": photos.transpose(0, 3, 1, 2).astype(np.float32)})[0]
 
 
+def as_source(network, scores):
+    """What the source gives for these logits."""
+    endings = {"softmax": softmax, "log_softmax": lambda each: log_softmax(each, axis=1), "sigmoid": expit}
+    return endings.get(network.ending, np.asarray)(
+        scores[:, 1:] - scores[:, :1] if network.single else scores
+    )
+
+
 def check(proto):
     imported, expected = import_onnx(proto), source_outputs(proto)
     graph = imported.graph
     for_int8 = suit_int8_kernels(simplify_for_int8(graph))
     equalized = equalize(for_int8, PHOTOS)
     for exact in graph, simplify(graph), for_int8, equalized:
-        np.testing.assert_allclose(imported.outputs(logits(exact, PHOTOS)), expected, atol=1e-4)
+        np.testing.assert_allclose(as_source(imported, logits(exact, PHOTOS)), expected, atol=1e-4)
     probabilities = softmax(logits(graph, PHOTOS))
     *_, (_, in_keras) = activations(graph, PHOTOS, len(PHOTOS))
     np.testing.assert_allclose(softmax(in_keras[:, 0]), probabilities, atol=1e-4)

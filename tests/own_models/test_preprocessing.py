@@ -344,3 +344,12 @@ def test_a_score_follows_the_answer_and_ignores_confidence(seed, classes, factor
     answers, truth = random.normal(size=(20, classes)), random.integers(classes, size=20)
     assert ((scores(answers, truth) > 0.5) == (answers.argmax(1) == truth)).all()
     np.testing.assert_allclose(scores(factor * answers + 3, truth), scores(answers, truth), atol=1e-6)
+
+
+def test_a_named_scale_that_a_fit_ties_with_is_only_assumed(sets, opened):
+    photos = sets[tinted]
+    noisy = [replace(p, label=LABELS[0]) if at % 9 == 0 else p for at, p in enumerate(photos.train)]
+    network = taught(photos, Preprocessing(IMAGENET, "rgb"))
+    _, card = opened(network, replace(photos, train=tuple(noisy)))
+    assert found(card, "scale") == ("imagenet",)
+    assert card.provenance["preprocessing"]["origin"]["scale"] == "assumed"

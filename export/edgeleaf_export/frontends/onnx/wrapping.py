@@ -83,7 +83,7 @@ def wrap(proto: onnx.ModelProto, error: NotCompilable, batch: int) -> WrappedNet
     scores = scores.reshape(batch, -1)[0]
     after: list[Step] = [("Reshape", [[batch, len(scores)]], {}), ("Gather", [[0]], {"axis": 0})]
     if len(scores) == 1:
-        after.append(("Mul", [np.float32([-0.5, 0.5])], {}))
+        after.append(("Mul", [np.array([-0.5, 0.5], np.float32)], {}))
     elif not ending and scores.min() >= 0 and abs(scores.sum() - 1) < 1e-4:  # an average of softmaxes, say
         ending, after = "softmax", [*after, ("Max", [np.finfo(np.float32).tiny], {}), ("Log", [], {})]
     facts = opening.graph, opening.grey, opening.channels_first, ending, len(scores) == 1, str(error)

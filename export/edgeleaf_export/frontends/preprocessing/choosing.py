@@ -46,7 +46,7 @@ def _origin(aspect: str, found: Finding, finder: Finder, trial: Trial | None) ->
         return "stated"
     if chosen == getattr(finder.in_graph, aspect):
         return "found in the graph, which scales the pixels itself"
-    if trial and finder.shown(trial, found.preprocessing, aspect):
+    if trial and not (aspect == "scale" and found.tied) and finder.shown(trial, found.preprocessing, aspect):
         return f"{'fitted' if aspect == 'scale' and not chosen.name else 'found'} on the training photos"
     maker = finder.network.about.maker
     return f"assumed, as {maker} does" if chosen == getattr(finder.maker, aspect) else "assumed"

@@ -12,7 +12,7 @@ from edgeleaf_export.frontends.preprocessing.hints import scale_inside, scales_t
 from edgeleaf_export.frontends.preprocessing.overrides import PreprocessingOverrides
 from edgeleaf_export.frontends.preprocessing.racing import race
 from edgeleaf_export.frontends.preprocessing.scales import IMAGENET, SCALES, SIGNED, UNIT, Fit, Preprocessing
-from edgeleaf_export.frontends.preprocessing.trial import SURVEY, Trial
+from edgeleaf_export.frontends.preprocessing.trial import PER_CLASS, RACED, SURVEY, Trial
 from edgeleaf_runtime.errors import InputError
 
 MAKERS = {
@@ -39,6 +39,7 @@ ONE_CLASS = (
 class Finding:
     preprocessing: Preprocessing
     doubt: str = ""  # a question for the user, if the photos leave one
+    tied: bool = False  # whether a fitted scale did as well as this named one
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Finder:
         if inside is None or not scales_twice(self.network.graph, stated):
             return
         once = replace(stated, scale=inside, channels=self.overrides.channels or "rgb")
-        if not trial or once in race(trial, {once: IN_GRAPH, stated: 0.0}, len(trial.photos)):
+        if not trial or once in race(trial, {once: IN_GRAPH, stated: 0.0}, RACED):
             raise InputError(
                 f"The model takes {inside.name} values and rescales them itself, so {stated.scale} would "
                 "scale them twice. Leave it out."
@@ -103,8 +104,8 @@ class Finder:
         usual = found.preprocessing
         if self.overrides.scale or usual.scale == self.in_graph.scale:
             return found
-        best = fitted(trial, usual, self.network.grey, self.overrides.channels)
-        return found if best == usual else self._descend(trial, best, False, RESIZING)
+        best, tied = fitted(trial, usual, self.overrides.channels)
+        return replace(found, tied=tied) if best == usual else self._descend(trial, best, False, RESIZING)
 
     def shown(self, trial: Trial, best: Preprocessing, aspect: str) -> bool:
         """Whether the photos chose this aspect: against the usual resizing, or else against every other."""
@@ -131,7 +132,7 @@ class Finder:
         candidates, alone = self._candidates(start, step), len(trial.classes) == 1
         if alone:  # such photos cannot overrule anything: a model that is stuck on their class gets all right
             candidates = self._trusted(candidates, step)
-        most = len(trial.photos) if step == VALUES else SURVEY
+        most = max(RACED, PER_CLASS * len(trial.classes)) if step == VALUES else SURVEY
         behind = race(trial, {each: self._head_start(each, step) for each in candidates}, most, any_order)
         tied = self._trusted(list(behind), step)
         if step != VALUES:

@@ -15,7 +15,8 @@ from edgeleaf_runtime.photo import prepare
 DRAWN = 16
 SURVEY = 96  # photos, for an accuracy or a way to resize
 PER_CLASS = 4  # photos, to tell which output a class is
-MAX_PHOTOS = 192
+RACED = 192  # photos, to choose a named scale
+MAX_PHOTOS = 448
 MAX_PIXELS = 16_000_000  # of those photos at the model's size, which are kept in several resizings
 
 
@@ -32,8 +33,8 @@ class Trial:
         self._answers: dict[tuple[Scale, str, bytes], Array] = {}
 
     def colours(self, preprocessing: Preprocessing) -> Array:
-        """Some pixels of every photo, as RGB rows."""
-        photos = self._pixels(preprocessing, len(self.photos))
+        """Some pixels of the first photos, as RGB rows."""
+        photos = self._pixels(preprocessing, RACED)
         return np.concatenate([np.frombuffer(each, np.uint8).reshape(-1, 3)[::13] for each in photos])
 
     def logits(self, preprocessing: Preprocessing, count: int) -> Array:
