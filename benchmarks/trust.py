@@ -77,7 +77,9 @@ def without_trust(package: Package, folder: Path) -> Path:
     files = {
         name: sha256((folder / name).read_bytes()) for name in (TFLITE, ONNX, OPENVINO_XML, OPENVINO_BIN)
     }
-    (folder / MANIFEST).write_bytes(replace(package.manifest, files=files, unsure=None).with_checksum().to_json())
+    (folder / MANIFEST).write_bytes(
+        replace(package.manifest, files=files, unsure=None).with_checksum().to_json()
+    )
     return folder
 
 

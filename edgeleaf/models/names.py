@@ -6,7 +6,7 @@ from edgeleaf_runtime.errors import InputError
 
 CARD = "edgeleaf.json"  # in a .keras file that edgeleaf train wrote
 BUILT_IN = "mdcn"  # the one that ships with a trained head
-HANDMADE = "a-dadensenet"  # the one that trains by a pipeline of its own
+DADENSENET = "a-dadensenet"  # the one that trains by a pipeline of its own
 APACHE, BSD = "Apache-2.0", "BSD-3-Clause"
 
 
@@ -37,7 +37,7 @@ ENTRIES = {
     "plantcity-cnn": Entry(
         "PlantCity CNN", 455_648, "", "", "PlantCity", ("widths", "units", "dropout", "flatten", "stride")
     ),
-    HANDMADE: Entry("A-DADensenet", 15_180_288, "timm/vgg16.tv_in1k", BSD, "A-DADensenet"),
+    DADENSENET: Entry("A-DADensenet", 15_180_288, "timm/vgg16.tv_in1k", BSD, "A-DADensenet"),
     "densenet121": Entry("DenseNet-121", 7_037_504, "timm/densenet121.tv_in1k", APACHE),
     "densenet169": Entry("DenseNet-169", 12_642_880, "keras.applications.DenseNet169", BSD),
     "densenet201": Entry("DenseNet-201", 18_321_984, "timm/densenet201.tv_in1k", APACHE),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from edgeleaf.models.catalogue import MODELS
-from edgeleaf.models.names import BUILT_IN, ENTRIES, HANDMADE
+from edgeleaf.models.names import BUILT_IN, DADENSENET, ENTRIES
 from edgeleaf.models.trained import Card
 from edgeleaf.photos import PhotoSet
 from edgeleaf.photos.fingerprints import FINGERPRINTS, train_fingerprints
@@ -31,7 +31,7 @@ def card_of(
     licence = "Under the terms of its training photos."
     if source.repository:
         trained = "Head and fine-tuning" if any(stage.blocks for stage in plan.recipe.stages) else "Head"
-        trained = "The rest" if plan.name == HANDMADE else trained
+        trained = "The rest" if plan.name == DADENSENET else trained
         licence = f"Backbone: {source.licence} ({source.repository}). {trained}: {licence.lower()}"
     plain = plan.name == BUILT_IN or named.paper == "baseline"
     architecture = source.architecture if plain else named.architecture

@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from edgeleaf.models.design import ALL, Variant
-from edgeleaf.models.names import ENTRIES, HANDMADE, entry_named
+from edgeleaf.models.names import DADENSENET, ENTRIES, entry_named
 from edgeleaf.photos import PhotoSet
 from edgeleaf_export.execution.optimizers import OPTIMIZERS, SCHEDULES
 from edgeleaf_export.wording import some
@@ -52,7 +52,7 @@ def checked_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
         if option in SHAPING and option not in entry.options:
             takers = " and ".join(other for other, each in ENTRIES.items() if option in each.options)
             raise InputError(f"--{flag} is an option of {takers}, not of {name}. Leave it out.")
-        if name == HANDMADE and option not in ("recipe", "seed") and value is not False:
+        if name == DADENSENET and option not in ("recipe", "seed") and value is not False:
             raise InputError(f"{name} searches for its own settings. Leave out --{flag}.")
         if option in RANGES:
             _check_range(flag, value, *RANGES[option])

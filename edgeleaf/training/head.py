@@ -7,7 +7,7 @@ from pathlib import Path
 
 import keras
 
-from edgeleaf.models.names import ENTRIES, HANDMADE
+from edgeleaf.models.names import DADENSENET, ENTRIES
 from edgeleaf.models.network import Network, build_network
 from edgeleaf.models.papers.dadensenet.training import train_dadensenet
 from edgeleaf.models.trained import Trained
@@ -37,7 +37,7 @@ def train_model(
 ) -> Trained:
     """`finished` is given each stage's checkpoint once the last stage has ended."""
     check_trainable(photos)
-    if plan.name == HANDMADE:
+    if plan.name == DADENSENET:
         return train_dadensenet(plan, photos)
     keras.utils.set_random_seed(plan.seed)
     network, recipe = build_network(plan.name, len(photos.classes), plan.variant), plan.recipe

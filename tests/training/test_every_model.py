@@ -14,7 +14,7 @@ from edgeleaf.models import catalogue
 from edgeleaf.models.backbones import applications
 from edgeleaf.models.backbones.pretrained import Pretrained, download
 from edgeleaf.models.design import Variant
-from edgeleaf.models.names import ENTRIES, HANDMADE
+from edgeleaf.models.names import DADENSENET, ENTRIES
 from edgeleaf.models.network import build_network
 from edgeleaf.models.papers.dadensenet.network import deep_features, vgg_maps
 from edgeleaf.models.source import graph_of
@@ -30,7 +30,7 @@ from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import Resize
 
 WHOLE = bool(os.environ.get("EDGELEAF_TEST_WHOLE"))  # the baselines at full depth, which takes many minutes
-PAPERS = [name for name, entry in ENTRIES.items() if entry.paper != "baseline" and name != HANDMADE]
+PAPERS = [name for name, entry in ENTRIES.items() if entry.paper != "baseline" and name != DADENSENET]
 BASELINES = [name for name, entry in ENTRIES.items() if entry.paper == "baseline"]
 
 
@@ -93,11 +93,11 @@ def test_the_papers_models_are_the_listed_size(name, monkeypatch):
 @pytest.mark.slow
 def test_a_dadensenet_is_the_listed_size_and_trains_its_own_way(tiny_photos, monkeypatch):
     """tests/dadensenet takes it from photos to a package."""
-    source, photo = catalogue.MODELS[HANDMADE], catalogue.photo_input()
+    source, photo = catalogue.MODELS[DADENSENET], catalogue.photo_input()
     maps = vgg_maps(photo, Pretrained(download(source.repository, source.revision)))
-    assert keras.Model(photo, deep_features(maps, [1] * 5)).count_params() == ENTRIES[HANDMADE].parameters
+    assert keras.Model(photo, deep_features(maps, [1] * 5)).count_params() == ENTRIES[DADENSENET].parameters
     monkeypatch.setattr(head, "train_dadensenet", lambda plan, photos: (plan.seed, plan.recipe.quick))
-    assert train_model(make_plan(HANDMADE, recipe="paper", seed=3), open_photos(tiny_photos)) == (3, False)
+    assert train_model(make_plan(DADENSENET, recipe="paper", seed=3), open_photos(tiny_photos)) == (3, False)
 
 
 @pytest.mark.parametrize("name", PAPERS)

@@ -58,7 +58,7 @@ def _checked(package: Package, name: str) -> File:
 
 
 def _places(manifest: Manifest, intact: set[str]) -> Iterator[Place]:
-    handmade = manifest.input.threshold is not None
+    handcrafted = manifest.input.threshold is not None
     for name, engine in ENGINES.items():
         if lacking := [file for file in engine.files if file not in intact]:
             yield Place(name, False, f"{lacking[0]} is absent or damaged")
@@ -66,9 +66,9 @@ def _places(manifest: Manifest, intact: set[str]) -> Iterator[Place]:
         wheels = [module.replace("_", "-") for module in engine.modules]
         least = manifest.minimum_runtimes
         needs = " or ".join(f"{wheel}>={least[wheel]}" if wheel in least else wheel for wheel in wheels)
-        yield Place(name, True, f"Python, with {needs}" + ", and the runtime's handmade extra" * handmade)
-    if handmade:
-        yield Place("android", False, "its hand-made features are computed in Python")
+        yield Place(name, True, f"Python, with {needs}" + ", and the runtime's handmade extra" * handcrafted)
+    if handcrafted:
+        yield Place("android", False, "its handcrafted features are computed in Python")
     elif TFLITE in intact:
         yield Place("android", True, f"API level {MIN_SDK} or later")
     else:

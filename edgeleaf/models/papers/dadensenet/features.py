@@ -11,7 +11,7 @@ from keras import layers
 
 from edgeleaf.models.backbones.pretrained import Pretrained, download
 from edgeleaf.models.catalogue import MODELS
-from edgeleaf.models.names import HANDMADE
+from edgeleaf.models.names import DADENSENET
 from edgeleaf.models.network import Network
 from edgeleaf.models.papers.dadensenet.choice import BATCH, Examples, batches
 from edgeleaf.models.papers.dadensenet.network import DEEP_FEATURES, deep_features, vgg_maps
@@ -31,7 +31,7 @@ from edgeleaf_runtime.parallel import in_order
 
 log = logging.getLogger(__name__)
 
-VGG = MODELS[HANDMADE]
+VGG = MODELS[DADENSENET]
 NAMES = (*(f"deep {index}" for index in range(DEEP_FEATURES)), *handcrafted.NAMES)
 RATE = 0.002
 THRESHOLD_PHOTOS = 512
