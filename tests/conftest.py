@@ -5,14 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from prerequisites import need
+
 # A shell starts background jobs with Ctrl-C ignored, and the tests of Ctrl-C would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-def need(present, reason):
-    """Skip for a newcomer who lacks something; CI must have everything."""
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session", autouse=True)

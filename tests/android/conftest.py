@@ -6,10 +6,10 @@ import pytest
 import edgeleaf
 from android import vectors
 from android.desktop import Desktop
-from conftest import need
 from edgeleaf.apps.android import downloads
 from edgeleaf.apps.android.tools import DEBIAN_PACKAGES
 from edgeleaf_export.cache import cache_folder
+from prerequisites import need
 
 
 def need_programs(*names):

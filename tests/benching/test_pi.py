@@ -20,7 +20,6 @@ import pytest
 
 import edgeleaf
 import tiny
-from conftest import need
 from edgeleaf.bench import devices
 from edgeleaf.bench.pi import ssh
 from edgeleaf.photos import open_photos, stream
@@ -28,6 +27,7 @@ from edgeleaf_export.execution.runners import pooled
 from edgeleaf_export.pruning.truncation import fit_classifier
 from edgeleaf_runtime import EdgeleafError, InputError
 from edgeleaf_runtime.manifest import Resize
+from prerequisites import need
 
 pytestmark = pytest.mark.slow
 

@@ -12,12 +12,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from conftest import need
 from edgeleaf.photos import find_photos
 from edgeleaf_export.data.synthetic_leaves import draw_leaves
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.photo import prepare
 from install.environments import install, run
+from prerequisites import need
 
 HERE = Path(__file__).parent
 NO_XNNPACK = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"

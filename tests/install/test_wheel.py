@@ -8,9 +8,9 @@ import pytest
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from conftest import need
 from edgeleaf_runtime import Classifier
 from install.environments import PINNED, ROOT, install, run, uv
+from prerequisites import need
 
 # A folder of the checkout -> its place in the wheel.
 SHIPPED = {

@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 import edgeleaf
-from conftest import need
 from edgeleaf_runtime import Classifier
 from edgeleaf_runtime.engines import ENGINES
+from prerequisites import need
 
 TOLERANCE = 0.05  # between engines and processors
 
