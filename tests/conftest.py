@@ -7,8 +7,11 @@ import pytest
 
 from prerequisites import need
 
-# A shell starts background jobs with Ctrl-C ignored, and the tests of Ctrl-C would inherit that.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+
+@pytest.fixture(autouse=True)
+def _ctrl_c_interrupts():
+    """A shell starts background jobs with Ctrl-C ignored, and a native library may take the signal over."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
