@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import edgeleaf
-from edgeleaf.cli.options import DATA, OWN_MODEL, REQUIRED, option, switch, takes
+from edgeleaf.cli.options import DATA, OWN_MODEL, option, switch, takes
 from edgeleaf.cli.output import print_json, print_table, print_text
 from edgeleaf.models.names import NAMES
 
@@ -21,7 +21,11 @@ def _ratio(text: str) -> float | str:
 
 @takes(
     option(
-        "model", str, f"A Keras or ONNX file, a SavedModel, or {', '.join(NAMES)}.", "NAME|FILE", REQUIRED
+        "model",
+        str,
+        f"A Keras or ONNX file, a SavedModel, or {', '.join(NAMES)}.",
+        "NAME|FILE",
+        show_default="one is trained on --data",
     ),
     switch("int8", "Quantize to int8."),
     switch("fp16", "Store the weights as float16."),
@@ -37,6 +41,7 @@ def _ratio(text: str) -> float | str:
     ),
     option("max_drop", float, "The most accuracy to lose, in percentage points.", "POINTS", 1.0),
     option("student", str, "Distil into this backbone, e.g. mobilenetv2.", "NAME"),
+    option("minutes", float, "With no --model, the time to take.", "N", show_default="30"),
     option("formats", str, "The formats to write.", default="tflite,openvino,onnx", flag="--format"),
     option("out", Path, "The package folder to write.", "DIR", show_default="packages/NAME"),
     *OWN_MODEL,
@@ -45,7 +50,7 @@ def _ratio(text: str) -> float | str:
     _search("max_mb", float, "Choose the most accurate model of at most this size.", "MB"),
     _search("sparsity", float, "Zero this share of the weights. The zip shrinks; speed stays.", "SHARE", 0.0),
     _search("target", Path, "Optimize for the device that this bench result measured.", "RESULT.json"),
-    _search("seed", int, "The same seed gives the same model.", "N", 0),
+    _search("seed", int, "With --model, the same seed gives the same result.", "N", 0),
 )
 def export(json: bool, formats: str, **options: Any) -> None:
     """Prune and quantize a model into a package for LiteRT, OpenVINO and ONNX Runtime."""

@@ -1,7 +1,9 @@
 """edgeleaf export"""
 
 import json
+import math
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,14 +12,19 @@ from typing import Literal, Unpack
 from edgeleaf.bench.results import load_probe_times
 from edgeleaf.commands.paths import StrPath
 from edgeleaf.models.argument import check_model
-from edgeleaf.models.names import BUILT_IN, NAMES, entry_named
+from edgeleaf.models.names import BUILT_IN, NAMES, STUDENT, TEACHERS, check_student
 from edgeleaf.models.own.naming import model_name
 from edgeleaf.photos import open_photos, read_labels
-from edgeleaf.publishing.digests import model_digest
+from edgeleaf.publishing.digests import digest, model_digest
 from edgeleaf.publishing.package import card_digests, destination
+from edgeleaf.training.checks import check_trainable
 from edgeleaf_export import FORMATS, Costs, Options, Report, start_keras
 from edgeleaf_export.frontends import PreprocessingKeywords, PreprocessingOverrides
 from edgeleaf_runtime.errors import InputError
+
+MINUTES, LEAST_MINUTES, MOST_MINUTES = 30.0, 3, 1440
+# Kept back from --minutes to quantize, check and time the package, and to score it on each held-out photo.
+FINISH_SECONDS, PHOTO_SECONDS = 15, 0.015
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Export:
 
 
 def export(
-    model: StrPath,
+    model: StrPath | None = None,
     *,
     int8: bool = False,
     fp16: bool = False,
@@ -45,14 +52,27 @@ def export(
     sparsity: float = 0.0,
     target: StrPath | None = None,
     seed: int = 0,
+    minutes: float | None = None,
     **preprocessing: Unpack[PreprocessingKeywords],
 ) -> Export:
     """Compile a model into a package. docs/exporting.md describes each option.
 
+    With no `model`, one is trained on the photos in `data`, within `minutes`.
+
     Raises InputError for a bad input and BudgetError if no model is within `max_drop`. Either way nothing is
     written, and an earlier package at `out` stays as it was.
     """
+    began, from_photos = time.monotonic(), model is None
+    if student:
+        check_student(student)
+    if model is None:
+        _check_from_photos(data, labels, minutes := MINUTES if minutes is None else minutes)
+        model, student = student or STUDENT, None
+    elif minutes is not None:
+        raise InputError("--minutes limits an export that has no --model. With one, choose an --effort.")
     model = os.fspath(model)
+    if model in TEACHERS and not student:
+        raise InputError(f"{model} can only teach. Leave out --model, and it teaches a model that compiles.")
     overrides = PreprocessingOverrides.parse(**preprocessing)
     check_model(model, overrides)
     if int8 and fp16:
@@ -78,34 +98,48 @@ def export(
             raise InputError(
                 f"{option} needs photos, to retrain the model and validate it. Add --data PHOTOS."
             )
-    if student:
-        entry_named(student)
     names = read_labels(labels) if labels is not None else None
     costs = Costs(load_probe_times(target)) if target is not None else None
     name = model_name(Path(model))
     folder = Path(out) if out is not None else Path("packages", name)
     photos = open_photos(data, one_class=model not in NAMES) if data is not None else None
-    digest = model_digest(model, photos)
-    with destination(folder, {digest, *card_digests(model, bool(photos))}, given=out is not None) as publish:
+    known = digest(model_digest(model, photos), "distilled") if from_photos else model_digest(model, photos)
+    with destination(folder, {known, *card_digests(model, bool(photos))}, given=out is not None) as publish:
         others = open_photos(field, split=False, one_class=True) if field is not None else None
         start_keras()
         from edgeleaf.models.builtin import STORED
+        from edgeleaf.models.distilled import open_distilled
         from edgeleaf.models.export_inputs import compiler_inputs
         from edgeleaf.models.source import open_source, open_student
         from edgeleaf.reports.export_page import report_page
         from edgeleaf_export import export_model, export_stored
 
-        notes = list(photos.notes) if photos else []
-        opened = open_source(model, photos, names, overrides, notes, student=bool(student))
-        source, samples = compiler_inputs(opened, name, digest, photos, others, notes)
+        notes, deadline = list(photos.notes) if photos else [], math.inf
+        if photos and minutes:
+            check_trainable(photos)
+            scored = len(photos.val) + len(photos.test) + (len(others.test) if others else 0)
+            deadline = began + 60 * minutes - FINISH_SECONDS - PHOTO_SECONDS * scored
+            opened = open_distilled(model, photos, minutes, deadline, seed, notes)
+        else:
+            opened = open_source(model, photos, names, overrides, notes, student=bool(student))
+        source, samples = compiler_inputs(opened, name, known, photos, others, notes)
         if model == BUILT_IN and not photos:
             done = export_stored(source, STORED, samples, options)
         else:
             learner = open_student(student, opened.card.labels) if student else None
-            done = export_model(source, samples, options, learner, costs)
+            done = export_model(source, samples, options, learner, costs, deadline)
         reports = {
             "report.json": json.dumps(asdict(done.report), indent=2),
             "report.html": report_page(done.report),
         }
         files = done.files | {name: text.encode(errors="replace") for name, text in reports.items()}
         return Export(publish(files), done.report)
+
+
+def _check_from_photos(data: StrPath | None, labels: StrPath | None, minutes: float) -> None:
+    if data is None:
+        raise InputError("Give --data PHOTOS to train a model on, or --model NAME|FILE to export one.")
+    if labels is not None:
+        raise InputError("A new model takes its labels from the class folders' names. Leave out --labels.")
+    if not LEAST_MINUTES <= minutes <= MOST_MINUTES:
+        raise InputError(f"--minutes is {LEAST_MINUTES} to {MOST_MINUTES:,}, not {minutes}.")

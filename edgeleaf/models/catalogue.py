@@ -8,7 +8,8 @@ import keras
 
 from edgeleaf.models.backbones.applications import application
 from edgeleaf.models.backbones.densenet import densenet
-from edgeleaf.models.backbones.mobilenet import mobilenet_v2, mobilenet_v3_small
+from edgeleaf.models.backbones.dinov2 import dinov2
+from edgeleaf.models.backbones.mobilenet import mobilenet_v2, mobilenet_v3_small, mobilenet_v4_conv_small
 from edgeleaf.models.backbones.pretrained import Pretrained, download
 from edgeleaf.models.backbones.vgg import vgg
 from edgeleaf.models.names import ENTRIES, Entry, entry_named
@@ -17,7 +18,7 @@ from edgeleaf_runtime.manifest import Resize
 
 INPUT = Resize(224, 224)
 # Each is pinned, because a trained head fits only these exact weights.
-TIMM = {
+PINNED = {
     "timm/densenet121.ra_in1k": ("DenseNet-121", densenet, "92007b6200e0b4a4fe68cb4e3947022a928aaaae"),
     "timm/densenet121.tv_in1k": ("DenseNet-121", densenet, "f0d0f2698a02cb133b09d48396db6e1e46fe9f3b"),
     "timm/densenet201.tv_in1k": ("DenseNet-201", densenet, "8d2e0f14ef7363343a1a15d6535db01e161ab3a9"),
@@ -27,6 +28,18 @@ TIMM = {
         mobilenet_v3_small,
         "76b303ec28c466e9df37f4745dfb7aef20ab87ae",
     ),
+    "timm/mobilenetv4_conv_small.e2400_r224_in1k": (
+        "MobileNetV4-Conv-Small",
+        mobilenet_v4_conv_small,
+        "331fb803779522b685cf942e15f914fb6741c1eb",
+    ),
+    "timm/efficientnet_lite0.ra_in1k": (
+        "EfficientNet-Lite0",
+        mobilenet_v2,
+        "29046ba6cc39eacfd5c7e6ffc1ae6188cfaa7609",
+    ),
+    "facebook/dinov2-base": ("DINOv2-Base", dinov2, "f9e44c814b77203eaa57a6bdbbd535f21ede1415"),
+    "facebook/dinov2-small": ("DINOv2-Small", dinov2, "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
     "timm/vgg16.tv_in1k": ("VGG16", vgg, "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"),
 }
 
@@ -55,7 +68,7 @@ class Backbone:
 
 
 def _backbone(entry: Entry) -> Backbone:
-    architecture, network, revision = TIMM.get(entry.weights, (entry.architecture, None, ""))
+    architecture, network, revision = PINNED.get(entry.weights, (entry.architecture, None, ""))
     return Backbone(architecture, network, entry.weights, revision, entry.licence)
 
 

@@ -10,6 +10,7 @@ from keras import tree
 
 from edgeleaf.models.catalogue import backbone_named, classifier, photo_input
 from edgeleaf.models.design import Design, Variant
+from edgeleaf.models.names import TEACHERS
 from edgeleaf.models.papers import densenet201plus, e_densenet201, mdcn, plantcity
 from edgeleaf_runtime.manifest import Resize
 
@@ -29,6 +30,7 @@ class Network:
     input: Resize
     pretrained: list[Any]  # the backbone's layers, in running order
     taps: list[Any]  # the tensors that the head reads
+    rough: bool = False  # whether its frozen part may run in bfloat16
 
     @cached_property
     def _base(self) -> list[Any]:
@@ -87,4 +89,4 @@ def build_network(name: str, classes: int, variant: Variant) -> Network:
         photo = photo_input()
         taps, pretrained = [photo], []
     model = keras.Model(photo, classifier(classes)(design.top(taps, variant)))
-    return Network(model, Resize(*photo.shape[1:3]), pretrained, taps)
+    return Network(model, Resize(*photo.shape[1:3]), pretrained, taps, name in TEACHERS)

@@ -9,7 +9,7 @@ import numpy as np
 from edgeleaf.models import builtin
 from edgeleaf.models.argument import has_card
 from edgeleaf.models.catalogue import MODELS, backbone_named, with_head
-from edgeleaf.models.names import BUILT_IN
+from edgeleaf.models.names import BUILT_IN, TEACHERS
 from edgeleaf.models.own.opening import open_own
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet, match_labels
@@ -18,7 +18,7 @@ from edgeleaf.photos.samples import samples_of
 from edgeleaf.training.head import train_head
 from edgeleaf_export import Graph, GraphTeacher, Source, Teacher
 from edgeleaf_export.data import draw_leaves
-from edgeleaf_export.frontends import PreprocessingOverrides, check_reference, import_keras, suits
+from edgeleaf_export.frontends import PreprocessingOverrides, check_reference, import_keras, suits, wrap_keras
 from edgeleaf_export.wording import some
 from edgeleaf_runtime.errors import InputError
 from edgeleaf_runtime.manifest import Resize
@@ -98,6 +98,8 @@ def _named(
 
 def _imported(trained: Trained) -> Opened:
     log.info("Importing %s", trained.card.architecture)
+    if trained.card.name in TEACHERS:
+        return Opened(wrap_keras(trained.model, trained.card.labels), trained.card)
     return Opened(
         GraphTeacher(graph_of(trained.model, trained.card.input), trained.card.labels), trained.card
     )

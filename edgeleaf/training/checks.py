@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from edgeleaf.models.design import ALL, Variant
-from edgeleaf.models.names import DADENSENET, ENTRIES, entry_named
+from edgeleaf.models.names import DADENSENET, ENTRIES, TEACHER, entry_named
 from edgeleaf.photos import PhotoSet
 from edgeleaf_export.execution.optimizers import OPTIMIZERS, SCHEDULES
 from edgeleaf_export.wording import some
@@ -65,6 +65,10 @@ def checked_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
             raise InputError(f"--widths takes 1 to {MAX_BLOCKS} numbers, such as 32,64,128,256.")
         for width in given["widths"]:
             _check_range("widths", width, 1, MAX_WIDTH)
+    if entry.paper == TEACHER and (
+        given.get("fine_tune") or "blocks" in given or given.get("recipe") == "paper"
+    ):
+        raise InputError(f"{name} stays frozen. Leave out --fine-tune, --blocks and --recipe.")
     if "blocks" in given and not entry.weights:
         raise InputError(f"{name} has no backbone, so all of it trains. Leave out --blocks.")
     if given.get("blocks", "all") not in ("all", *range(1, ALL)):

@@ -27,12 +27,12 @@ REPORT_SECONDS = 10
 class Store:
     """One frozen tensor, as a file for each view."""
 
-    def __init__(self, network: Network, tensor: Any) -> None:
+    def __init__(self, network: Network, tensor: Any, folder: Path | None = None) -> None:
         self.tensor, self.shape = tensor, tuple(tensor.shape[1:])
         # Vectors are small, and a solved classifier amplifies their rounding.
         self.dtype: np.dtype[Any] = np.dtype(np.float16 if len(self.shape) > 1 else np.float32)
         self.size = math.prod(self.shape)
-        self.folder = cache_folder(f"features/{network.key(tensor)}")
+        self.folder = folder or cache_folder(f"features/{network.key(tensor)}")
 
     def path(self, view: View) -> Path:
         return entry(self.folder, view.sample.stamp, view.kind, view.seed)
@@ -65,7 +65,7 @@ def fill(
     _check_room(stores, len(missing))
     flat = [layers.Flatten()(store.tensor) for store in stores]
     side_by_side = keras.Model(network.model.input, layers.Concatenate()(flat) if flat[1:] else flat[0])
-    run = keras_runner(side_by_side, BATCH, len(missing))
+    run = keras_runner(side_by_side, BATCH, len(missing), network.rough)
     ends, due = np.cumsum([store.size for store in stores])[:-1], 0.0
     for start in range(0, len(missing), BATCH):
         if time.monotonic() >= due:

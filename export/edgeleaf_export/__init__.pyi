@@ -1,11 +1,16 @@
+from .distillation.student import Targets as Targets
+from .distillation.student import distil as distil
 from .execution.gradcam import grad_cam as grad_cam
 from .execution.inference import keras_runner as keras_runner
+from .execution.runners import rough_speed as rough_speed
 from .execution.teacher import GraphTeacher as GraphTeacher
 from .execution.teacher import Teacher as Teacher
 from .execution.teacher import graph_of as graph_of
 from .framework import start_keras as start_keras
 from .ir import Array as Array
 from .ir import Graph as Graph
+from .ir.storage import graph_from_bytes as graph_from_bytes
+from .ir.storage import graph_to_bytes as graph_to_bytes
 from .packaging.report import Profile as Profile
 from .packaging.report import Report as Report
 from .packaging.report import Score as Score

@@ -67,9 +67,17 @@ class Exported:
 
 
 def export_model(
-    source: Source, data: DataSet, options: Options, student: Source | None = None, costs: Costs | None = None
+    source: Source,
+    data: DataSet,
+    options: Options,
+    student: Source | None = None,
+    costs: Costs | None = None,
+    deadline: float = math.inf,
 ) -> Exported:
-    """The source is the reference, which the budget is against. With a student it need only be a teacher."""
+    """The source is the reference, which the budget is against. With a student it need only be a teacher.
+
+    The search tries nothing that it expects to end after the `deadline`, a time on the monotonic clock.
+    """
     job = _Job(source, data, options, student)
     limits, labels, seen = job.limits(), source.model.labels, {sample.truth for sample in data.train}
     if not data.labelled:
@@ -84,7 +92,9 @@ def export_model(
         used = len(written(graph, options.precision == "float16")[1][0]) if options.max_mb else 0
         return fit_rejection(graph, data, (options.max_mb or math.inf) * 1e6 - used - WRAPPING_BYTES)
 
-    return job.search(limits, costs or Costs(), rejection if data.labelled else lambda _: Rejection())
+    return job.search(
+        limits, costs or Costs(), rejection if data.labelled else lambda _: Rejection(), deadline
+    )
 
 
 def export_stored(source: Source, stored: StoredModel, data: DataSet, options: Options) -> Exported:
@@ -133,7 +143,13 @@ class _Job:
             return replace(options, max_mb=options.max_mb - min(RESERVED_MB, RESERVED_SHARE * options.max_mb))
         return options
 
-    def search(self, limits: Options, costs: Costs, rejection: Callable[[Graph], Rejection]) -> Exported:
+    def search(
+        self,
+        limits: Options,
+        costs: Costs,
+        rejection: Callable[[Graph], Rejection],
+        deadline: float = math.inf,
+    ) -> Exported:
         reference, student = self.source.model, self.student and self.student.model
         validator = Validator(reference, self.data, limits.max_drop)
         models = reference.fingerprint, student and student.fingerprint
@@ -142,7 +158,9 @@ class _Job:
             checkpoints(models, self.data.fingerprint, limits, costs) as extend,
             threadpool_limits(1, "blas"),
         ):
-            search = Search(validator, limits, costs, graph_of(student) if student else None, extend)
+            search = Search(
+                validator, limits, costs, graph_of(student) if student else None, extend, deadline
+            )
             return self.first_to_pass(proposals(search), validator, rejection, search.finalists)
 
     def first_to_pass(

@@ -30,7 +30,11 @@ from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.manifest import Resize
 
 WHOLE = bool(os.environ.get("EDGELEAF_TEST_WHOLE"))  # the baselines at full depth, which takes many minutes
-PAPERS = [name for name, entry in ENTRIES.items() if entry.paper != "baseline" and name != DADENSENET]
+PAPERS = [
+    name
+    for name, entry in ENTRIES.items()
+    if entry.paper not in ("baseline", "teacher") and name != DADENSENET
+]
 BASELINES = [name for name, entry in ENTRIES.items() if entry.paper == "baseline"]
 
 

@@ -1,4 +1,7 @@
-"""MobileNetV2 (Sandler et al. 2018) and MobileNetV3-Small (Howard et al. 2019)."""
+"""MobileNetV2 (Sandler et al. 2018), V3-Small (Howard et al. 2019) and V4-Conv-Small (Qin et al. 2024).
+
+EfficientNet-Lite has MobileNetV2's stages and blocks, so the same function builds it.
+"""
 
 from typing import Any
 
@@ -24,6 +27,27 @@ def mobilenet_v3_small(x: Any, weights: Pretrained) -> Any:
     )
     x = weights.conv(layers.GlobalAveragePooling2D(keepdims=True)(x), "conv_head")
     return layers.Flatten(name="features")(layers.Activation("hard_swish")(x))
+
+
+def mobilenet_v4_conv_small(x: Any, weights: Pretrained) -> Any:
+    x = _unit(weights.normalise(x), weights, "conv_stem", "bn1", "relu", stride=2)
+    for name, stride in ("0.0", 2), ("0.1", 1), ("1.0", 2), ("1.1", 1):
+        x = _unit(x, weights, f"blocks.{name}.conv", f"blocks.{name}.bn1", "relu", stride)
+    for stage in 2, 3:
+        for number in range(6):
+            x = _universal_block(x, weights, f"blocks.{stage}.{number}", 1 if number else 2)
+    x = _unit(x, weights, "blocks.4.0.conv", "blocks.4.0.bn1", "relu")
+    x = _unit(layers.GlobalAveragePooling2D(keepdims=True)(x), weights, "conv_head", "norm_head", "relu")
+    return layers.Flatten(name="features")(x)
+
+
+def _universal_block(x: Any, weights: Pretrained, name: str, stride: int) -> Any:
+    """An inverted bottleneck in which either depthwise convolution may be absent."""
+    y = x
+    for part, activation in ("dw_start", None), ("pw_exp", "relu"), ("dw_mid", "relu"), ("pw_proj", None):
+        if weights.has(conv := f"{name}.{part}.conv"):
+            y = _unit(y, weights, conv, f"{name}.{part}.bn", activation, stride if part == "dw_mid" else 1)
+    return layers.Add(name=f"{name}.add")([x, y]) if x.shape == y.shape else y
 
 
 def _unit(x: Any, weights: Pretrained, conv: str, norm: str, activation: str | None, stride: int = 1) -> Any:

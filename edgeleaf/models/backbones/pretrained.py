@@ -1,4 +1,4 @@
-"""Keras layers made from the tensors in one of timm's repositories."""
+"""Keras layers made from the tensors in a repository on Hugging Face."""
 
 import hashlib
 import logging
@@ -57,7 +57,7 @@ class Pretrained:
         self._file: Any = safe_open(path, "np")  # read on demand: most of VGG's file is never used
         self._keys = set(self._file.keys())  # type: ignore[no-untyped-call]
 
-    def _tensor(self, key: str) -> Any:
+    def tensor(self, key: str) -> Any:
         value = self._file.get_tensor(key)
         return np.where(abs(value) < TINY, 0, value)
 
@@ -65,23 +65,25 @@ class Pretrained:
         return f"{name}.weight" in self._keys
 
     def conv(self, x: Any, name: str, stride: int = 1) -> Any:
-        weight = self._tensor(f"{name}.weight")
+        weight = self.tensor(f"{name}.weight")
         filters, inputs, size, _ = weight.shape
-        bias = [self._tensor(f"{name}.bias")] if f"{name}.bias" in self._keys else []
+        bias = [self.tensor(f"{name}.bias")] if f"{name}.bias" in self._keys else []
         if stride > 1 and size > 1:  # timm pads both sides alike, and Keras's "same" does not when it strides
             x = layers.ZeroPadding2D(size // 2, name=f"{name}.pad")(x)
         padding = "valid" if stride > 1 else "same"
         options = {"strides": stride, "padding": padding, "use_bias": bool(bias), "name": name}
         if inputs == 1:
-            return _apply(layers.DepthwiseConv2D(size, **options), x, [weight.transpose(2, 3, 0, 1), *bias])
-        return _apply(layers.Conv2D(filters, size, **options), x, [weight.transpose(2, 3, 1, 0), *bias])
+            return with_weights(
+                layers.DepthwiseConv2D(size, **options), x, [weight.transpose(2, 3, 0, 1), *bias]
+            )
+        return with_weights(layers.Conv2D(filters, size, **options), x, [weight.transpose(2, 3, 1, 0), *bias])
 
     def norm(self, x: Any, name: str) -> Any:
-        parts = [self._tensor(f"{name}.{part}") for part in ("weight", "bias", "running_mean", "running_var")]
-        return _apply(layers.BatchNormalization(momentum=0.9, epsilon=1e-5, name=name), x, parts)
+        parts = [self.tensor(f"{name}.{part}") for part in ("weight", "bias", "running_mean", "running_var")]
+        return with_weights(layers.BatchNormalization(momentum=0.9, epsilon=1e-5, name=name), x, parts)
 
 
-def _apply(layer: Any, x: Any, weights: list[Any]) -> Any:
+def with_weights(layer: Any, x: Any, weights: list[Any]) -> Any:
     result = layer(x)
     layer.set_weights(weights)
     return result

@@ -138,9 +138,13 @@ def augment(image: Image.Image, random: Random, size: tuple[int, int]) -> Image.
     image = crop(image, random, 0.65 if random.random() < 0.5 else 0.9, size)
     turn = int(random.integers(8 if size[0] == size[1] else 2))
     image = image.transpose(Image.Transpose(turn - 1)) if turn else image
-    chance = random.choice([0.03, 0.15, 0.3])
+    return field_effects(image, random, random.choice([0.03, 0.15, 0.3]))
+
+
+def field_effects(image: Image.Image, random: Random, chance: float, still: bool = False) -> Image.Image:
+    """Each of the field's effects but framing, with this chance. A `still` photo is not rotated either."""
     for degrade in FIELD.values():
-        if degrade is not framing and random.random() < chance:
+        if degrade is not framing and not (still and degrade is rotation) and random.random() < chance:
             image = degrade(image, random)
     return image
 

@@ -17,7 +17,7 @@ from edgeleaf_runtime.quiet import quiet
 WORTH_CONVERTING = 300  # photos; OpenVINO is about twice as fast as Keras, but converting takes seconds
 
 
-def keras_runner(model: Any, batch: int, photos: int = 0) -> Callable[[Any], Any]:
+def keras_runner(model: Any, batch: int, photos: int = 0, rough: bool = False) -> Callable[[Any], Any]:
     """Runs up to `batch` inputs at once. Give the number of `photos` only if each becomes one vector."""
     if photos < WORTH_CONVERTING or gpus():
         return partial(_predict, model, batch)
@@ -26,7 +26,7 @@ def keras_runner(model: Any, batch: int, photos: int = 0) -> Callable[[Any], Any
         xml, one = Path(folder, "model.xml"), keras.InputSpec("float32", (1, *model.input.shape[1:]))
         model.export(str(xml), "openvino", verbose=False, input_signature=[one])
         files = xml.read_bytes(), xml.with_suffix(".bin").read_bytes()
-    return on_openvino(files)
+    return on_openvino(files, rough, outputs=1)  # attention leaves its checks as further outputs
 
 
 def _predict(model: Any, batch: int, inputs: Any) -> Any:

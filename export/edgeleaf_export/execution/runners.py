@@ -12,6 +12,7 @@ from edgeleaf_runtime import engines
 from edgeleaf_runtime.parallel import WORKERS, in_order
 from edgeleaf_runtime.pool import Pool
 
+BF16_SPEEDUP = 2.5
 Runner = Callable[[Array], Array]  # from photos to a row for each; threads may share one
 
 
@@ -36,10 +37,19 @@ def roughly_pooled(graph: Graph, names: Sequence[str]) -> Runner:
     return on_openvino([probe_onnx(graph, names)], rough=True)
 
 
-def on_openvino(files: Sequence[bytes], rough: bool = False) -> Runner:
+def _has_bf16() -> bool:
+    return "BF16" in engines.import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def rough_speed() -> float:
+    """About how many times as fast as one core in float32 a rough model runs here."""
+    return WORKERS * (BF16_SPEEDUP if _has_bf16() else 1)
+
+
+def on_openvino(files: Sequence[bytes], rough: bool = False, outputs: int | None = None) -> Runner:
     """Gives a float model's outputs side by side. It is compiled once, and runs a photo on each core."""
     core = engines.import_openvino().Core()
-    in_bf16 = rough and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    in_bf16 = rough and _has_bf16()
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if in_bf16 else "f32",
         "ENABLE_CPU_PINNING": False,
@@ -47,7 +57,7 @@ def on_openvino(files: Sequence[bytes], rough: bool = False) -> Runner:
         "NUM_STREAMS": WORKERS,
     }
     return _runner(
-        partial(engines.openvino_model, core.compile_model(core.read_model(*files), "CPU", settings))
+        partial(engines.openvino_model, core.compile_model(core.read_model(*files), "CPU", settings)), outputs
     )
 
 

@@ -6,6 +6,7 @@ from .files import model_files as model_files
 from .files.keras_model import load_keras as load_keras
 from .files.kinds import refusing_damage as refusing_damage
 from .keras import import_keras as import_keras
+from .keras import wrap_keras as wrap_keras
 from .network import NotCompilable as NotCompilable
 from .onnx.dequantize import read_back as read_back
 from .preprocessing.checks import check_reference as check_reference

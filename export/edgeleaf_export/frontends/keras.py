@@ -8,9 +8,13 @@ import onnx
 import tensorflow as tf
 
 from edgeleaf_export.execution.runners import logits
+from edgeleaf_export.execution.teacher import Teacher
 from edgeleaf_export.frontends import frozen
+from edgeleaf_export.frontends.network import NotCompilable
 from edgeleaf_export.frontends.onnx.model import import_onnx
-from edgeleaf_export.frontends.proof import compare
+from edgeleaf_export.frontends.onnx.wrapping import wrap
+from edgeleaf_export.frontends.preprocessing.scales import RAW, Preprocessing
+from edgeleaf_export.frontends.proof import Original, compare, prove
 from edgeleaf_export.frontends.signature import Dims
 from edgeleaf_export.ir import Array, Graph
 from edgeleaf_runtime.engines import handcrafted_input
@@ -43,3 +47,15 @@ def import_keras(model: Any, samples: Array) -> Graph:
     network = import_onnx(proto)
     compare(network, logits(network.graph, samples), call(model, inputs).numpy())
     return network.graph
+
+
+def wrap_keras(model: Any, labels: tuple[str, ...]) -> Teacher:
+    """A model that takes 0-255 RGB, as a teacher that is proven to match it, even if it does not compile."""
+    with quiet():
+        proto = to_onnx(model, [[1, *model.input.shape[1:]]])
+        try:
+            network = import_onnx(proto)
+        except NotCompilable as obstacle:
+            network = wrap(proto, obstacle, 1)
+    original = Original(proto, lambda photos: call(model, [photos]).numpy(), np.dtype(np.float32))
+    return prove(network, original).teacher(Preprocessing(RAW, "rgb"), labels)

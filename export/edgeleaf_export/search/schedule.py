@@ -6,6 +6,8 @@ first one is trained for longer.
 """
 
 import logging
+import math
+import time
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
@@ -47,6 +49,7 @@ RETRY_SHARE, RATIO_SHARE = 1.5, 0.4
 RECOVERED = "Recovered"
 RETRAINING_LR_SCALE = 0.3  # at the full learning rate, a model that is trained already can diverge
 PHOTO_MS = 0.15  # augmenting a photo costs about as much as training a model of this latency on it
+TRAINING_SECONDS = 0.007  # for each unit of an effort's training, on two cores
 MAX_EPOCHS = 30
 CLASSIFIER_PHOTOS = 1024
 # A finalist must reject this share of synthetic outliers, or nearly as many as the unpruned model does.
@@ -60,7 +63,13 @@ def _small_enough(stages: Stages) -> bool:
 
 class Search:
     def __init__(
-        self, validator: Validator, options: Options, costs: Costs, student: Graph | None, extend: Extend
+        self,
+        validator: Validator,
+        options: Options,
+        costs: Costs,
+        student: Graph | None,
+        extend: Extend,
+        deadline: float = math.inf,
     ) -> None:
         """It prunes the student if there is one, and otherwise the reference, which then needs a graph."""
         self.validator, self.data, self.options, self.costs = validator, validator.data, options, costs
@@ -70,6 +79,7 @@ class Search:
         self._start = self._first_stage("Pretrained student", student) or self.unpruned
         self._goals = Goals(options, costs, reference or self._start[0][1], self._start[0][1])
         self.finalists: Judged = {}
+        self._deadline = deadline
         self._lost = cache(self._loss_of_outlier_detection)
 
     def run(self) -> None:
@@ -111,9 +121,13 @@ class Search:
         return ((title, read_raw_input(simplify_for_int8(graph)) if int8 else simplify(graph)),)
 
     def _follow_schedule(self) -> None:
+        if not self._has_time(2 * self._finalist_seconds):  # the steps before it take about as long
+            return
         steps = self._recoverable_steps()
         step, stages, share = len(steps) - 1, steps[-1], 1.0
         for number in range(1, self._effort.finalists + 1):
+            if not self._has_time(share * self._finalist_seconds):
+                return
             finalist = self._finalist(f"Finalist {number}", stages, share)
             judgement, trained = self.finalists[finalist], finalist.stages[:-1]
             log.info("  It %s", judgement.cause or f"passes, with a drop of {judgement.drop} points")
@@ -132,10 +146,23 @@ class Search:
             back = step - 1 if near_miss and number + 1 < self._effort.finalists else step // 2
             step, stages, share = (back, steps[back], RETRY_SHARE) if step else (0, trained, RETRY_SHARE)
 
+    @property
+    def _finalist_seconds(self) -> float:
+        return self._effort.training * TRAINING_SECONDS
+
+    def _has_time(self, seconds: float) -> bool:
+        if not (enough := time.monotonic() + seconds < self._deadline):
+            log.info("There is no time left to try a smaller model")
+        return enough
+
     def _recoverable_steps(self) -> list[Stages]:
         """The schedule's first step, and each one after it for as long as its loss looks recoverable."""
         steps = [self._shortened(scaled(self._goals.cost, SCHEDULE[0]))]
-        while len(steps) < len(SCHEDULE) and not _small_enough(steps[-1]):
+        while (
+            len(steps) < len(SCHEDULE)
+            and not _small_enough(steps[-1])
+            and self._has_time(self._finalist_seconds)
+        ):
             stages = self._compressed(steps[-1], len(steps))
             graph = stages[-1][1]
             drop = self.validator.quick_evaluate(
