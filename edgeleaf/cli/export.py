@@ -1,7 +1,11 @@
+import os
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import typer
 
 import edgeleaf
 from edgeleaf.cli.options import DATA, OWN_MODEL, option, switch, takes
@@ -19,6 +23,12 @@ def _ratio(text: str) -> float | str:
         return text
 
 
+def _ask() -> bool:
+    with suppress(typer.Abort):
+        return typer.confirm("\nFinish and write the best model so far?", err=True)
+    return False
+
+
 @takes(
     option(
         "model",
@@ -30,6 +40,7 @@ def _ratio(text: str) -> float | str:
     switch("int8", "Quantize to int8."),
     switch("fp16", "Store the weights as float16."),
     DATA(),
+    option("unlabelled", Path, "More photos, with no labels, for a teacher to label.", "PHOTOS"),
     option("field", Path, "More labelled photos, only to score the package on.", "PHOTOS"),
     option(
         "prune",
@@ -40,23 +51,26 @@ def _ratio(text: str) -> float | str:
         parser=_ratio,
     ),
     option("max_drop", float, "The most accuracy to lose, in percentage points.", "POINTS", 1.0),
-    option("student", str, "Distil into this backbone, e.g. mobilenetv2.", "NAME"),
-    option("minutes", float, "With no --model, the time to take.", "N", show_default="30"),
+    option("student", str, "Distil into this backbone, e.g. mobilenetv4small.", "NAME"),
+    option("minutes", float, "The most time to take.", "N", 30.0),
+    switch("keep_best", "On Ctrl-C, write the best model so far without asking."),
     option("formats", str, "The formats to write.", default="tflite,openvino,onnx", flag="--format"),
     option("out", Path, "The package folder to write.", "DIR", show_default="packages/NAME"),
     *OWN_MODEL,
     _search("effort", str, "How long to search and train.", "quick|normal|thorough", "normal"),
     _search("min_speedup", float, "Choose the most accurate model that is this much faster.", "TIMES"),
     _search("max_mb", float, "Choose the most accurate model of at most this size.", "MB"),
+    _search("max_ms", float, "Choose the most accurate model that takes at most this long.", "MS"),
     _search("sparsity", float, "Zero this share of the weights. The zip shrinks; speed stays.", "SHARE", 0.0),
     _search("target", Path, "Optimize for the device that this bench result measured.", "RESULT.json"),
-    _search("seed", int, "With --model, the same seed gives the same result.", "N", 0),
+    _search("seed", int, "The seed of every random choice.", "N", 0),
 )
-def export(json: bool, formats: str, **options: Any) -> None:
+def export(json: bool, formats: str, keep_best: bool, **options: Any) -> None:
     """Prune and quantize a model into a package for LiteRT, OpenVINO and ONNX Runtime."""
     from edgeleaf.reports.export_summary import engine_table, remarks
 
-    result = edgeleaf.export(formats=[name.strip().lower() for name in formats.split(",")], **options)
+    names = [name.strip().lower() for name in formats.split(",")]
+    result = edgeleaf.export(formats=names, keep_best=keep_best or (os.isatty(0) and _ask), **options)
     if json:
         print_json({"path": result.path, **asdict(result.report)})
         return

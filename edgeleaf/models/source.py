@@ -13,7 +13,7 @@ from edgeleaf.models.names import BUILT_IN, TEACHERS
 from edgeleaf.models.own.opening import open_own
 from edgeleaf.models.trained import Card, Trained
 from edgeleaf.photos import PhotoSet, match_labels
-from edgeleaf.photos.fingerprints import FINGERPRINTS
+from edgeleaf.photos.fingerprints import FINGERPRINTS, train_fingerprints
 from edgeleaf.photos.samples import samples_of
 from edgeleaf.training.head import train_head
 from edgeleaf_export import Graph, GraphTeacher, Source, Teacher
@@ -40,14 +40,13 @@ def open_source(
     overrides: PreprocessingOverrides,
     notes: list[str],
     checked: bool = True,
-    student: bool = False,
 ) -> Opened:
     """`checked` refuses a model that is too poor on the photos to export. Scoring one needs no such check.
 
-    It also refuses one that does not compile, unless that is only to teach a `student`.
+    It also refuses one that does not compile, unless there are photos on which it can teach a student.
     """
     if model not in MODELS and not has_card(Path(model)):
-        source = Opened(*open_own(Path(model), photos, labels, overrides, notes, checked and not student))
+        source = Opened(*open_own(Path(model), photos, labels, overrides, notes, checked and not photos))
     else:
         overrides.refuse_for(model)
         if model in MODELS:
@@ -123,6 +122,14 @@ def _relabelled(trained: Trained, labels: tuple[str, ...] | None) -> Trained:
 def graph_of(model: object, size: Resize) -> Graph:
     samples = np.stack([prepare(leaf, size) for leaf in draw_leaves(2, seed=2)])
     return replace(import_keras(model, samples), input=size)
+
+
+def opened_student(student: Source, photos: PhotoSet, notes: list[str]) -> Opened:
+    """A student that was distilled on these photos, as the model to export."""
+    model, provenance = student.model, {**student.provenance, FINGERPRINTS: train_fingerprints(photos)}
+    notes += student.notes
+    card = Card(student.name, student.architecture, model.labels, model.input, student.licence, provenance)
+    return Opened(model, card)
 
 
 def open_student(name: str, labels: tuple[str, ...]) -> Source:

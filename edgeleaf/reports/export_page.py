@@ -82,18 +82,13 @@ def _classes(report: Report) -> list[Cells]:
 
 
 def _trade_off(axes: Axes, report: Report) -> None:
-    points = [(each.name, each.ms, 0.0, 0.0) for each in report.stages if each.name == "Reference"]
-    points += [
-        (each.name, each.ms, each.gate.drop.points, each.gate.drop.error)
-        for each in report.candidates
-        if each.gate
-    ]
-    for name, ms, drop, error in points:
-        colour = COLOURS["package" if name == report.chosen else "reference"]
-        axes.errorbar(ms, -drop, error, fmt="o", color=colour, capsize=3)
-        axes.annotate(name, (ms, -drop), xytext=(7, 5), textcoords="offset points", color=colour)
-    axes.axhline(-report.max_drop, color="#b0413b", linestyle="--", linewidth=1)
+    for each in *(stage for stage in report.stages if stage.name == "Reference"), *report.candidates:
+        colour, point = (
+            COLOURS["package" if each.name == report.chosen else "reference"],
+            (each.ms, each.accuracy or 0),
+        )
+        axes.plot(*point, "x" if each.gate and each.gate.verdict == FAILED else "o", color=colour)
+        axes.annotate(each.name, point, xytext=(7, 5), textcoords="offset points", color=colour)
     log_axis(axes)
     axes.margins(0.12)
-    axes.set(xlabel="ms on LiteRT, one thread", ylabel="estimated accuracy, in points\nfrom the reference's")
-    axes.text(0.99, -report.max_drop, "budget", transform=axes.get_yaxis_transform(), ha="right", va="bottom")
+    axes.set(xlabel="ms on LiteRT, one thread", ylabel="validation accuracy, %")

@@ -57,8 +57,9 @@ def fill(
     stores: Sequence[Store],
     views: Sequence[View],
     decoded: Callable[[View, Array], object] = lambda view, pixels: None,
+    enough: Callable[[int], bool] = lambda done: False,
 ) -> None:
-    """Compute what the stores lack, in one pass over the photos. `decoded` is shown each one that is read."""
+    """Compute what the stores lack, in order, until that is `enough`. `decoded` is shown each photo read."""
     missing = [view for view in views if any(load(store.path(view)) is None for store in stores)]
     if not missing:
         return
@@ -68,6 +69,8 @@ def fill(
     run = keras_runner(side_by_side, BATCH, len(missing), network.rough)
     ends, due = np.cumsum([store.size for store in stores])[:-1], 0.0
     for start in range(0, len(missing), BATCH):
+        if enough(start):
+            return
         if time.monotonic() >= due:
             log.info("Computing features: %d of %d", start, len(missing))
             due = time.monotonic() + REPORT_SECONDS

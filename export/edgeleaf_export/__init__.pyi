@@ -1,10 +1,13 @@
+from .deadline import Deadline as Deadline
 from .distillation.student import Targets as Targets
 from .distillation.student import distil as distil
+from .execution.devices import gpus as gpus
 from .execution.gradcam import grad_cam as grad_cam
 from .execution.inference import keras_runner as keras_runner
 from .execution.runners import rough_speed as rough_speed
 from .execution.teacher import GraphTeacher as GraphTeacher
 from .execution.teacher import Teacher as Teacher
+from .execution.teacher import cached_logits as cached_logits
 from .execution.teacher import graph_of as graph_of
 from .framework import start_keras as start_keras
 from .ir import Array as Array
@@ -20,8 +23,10 @@ from .pipeline import Exported as Exported
 from .pipeline import Source as Source
 from .pipeline import export_model as export_model
 from .pipeline import export_stored as export_stored
+from .search.goals import within_time as within_time
 from .search.options import FORMATS as FORMATS
 from .search.options import Options as Options
+from .search.timetable import Timetable as Timetable
 from .targets.costs import Costs as Costs
 from .targets.onnx import to_float16 as to_float16
 from .targets.probes import probe_models as probe_models

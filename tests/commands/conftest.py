@@ -8,7 +8,11 @@ from keras import layers
 
 import edgeleaf
 from edgeleaf.models import catalogue
+from edgeleaf.models.backbones.pretrained import download
+from edgeleaf.models.names import STUDENT
+from edgeleaf_export.distillation import student
 from tiny import SIDE
+from tiny_dinov2 import write_dinov2
 
 
 @dataclass(frozen=True)
@@ -24,10 +28,15 @@ class Small(catalogue.Backbone):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def small_catalogue():
+def small_catalogue(tmp_path_factory):
+    write_dinov2(teacher := str(tmp_path_factory.mktemp("teacher") / "model.safetensors"))
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("mdcn", "mobilenetv2"):
+        for name in ("mdcn", "mobilenetv2", STUDENT):
             patch.setitem(catalogue.MODELS, name, Small(f"Small {name}", None, f"small/{name}", "0"))
+        patch.setattr(
+            catalogue, "download", lambda name, at: teacher if "dinov2" in name else download(name, at)
+        )
+        patch.setattr(student, "MAX_EPOCHS", 10)
         yield
 
 

@@ -32,7 +32,7 @@ def file(tmp_path_factory):
 @pytest.fixture(scope="module")
 def exported(small_catalogue, file, tiny_photos, tmp_path_factory):
     out = tmp_path_factory.mktemp("export") / "package"
-    options = {"student": "mobilenetv2", "effort": "quick", "max_drop": 10}
+    options = {"effort": "quick", "max_drop": 10}
     return edgeleaf.export(file, int8=True, data=tiny_photos, out=out, **options)
 
 
@@ -42,16 +42,17 @@ def test_it_is_scored_with_the_preprocessing_that_is_found(file, tiny_photos, tm
     assert any("--scale -1..1 --channels rgb" in note for note in result.notes)
 
 
-def test_an_export_with_no_student_stops_before_the_photos_are_tried(file, tiny_photos, tmp_path, caplog):
-    with caplog.at_level("INFO"), pytest.raises(InputError) as caught:
-        edgeleaf.export(file, int8=True, data=tiny_photos, out=tmp_path / "package")
-    assert caught.match(r"Layer features\.\d uses LayerNormalization, .* add --student mobilenetv2\.")
-    assert "Trying" not in caplog.text and not list(tmp_path.iterdir())
+def test_with_no_photos_to_teach_on_its_export_stops(file, tmp_path):
+    with pytest.raises(InputError, match=r"Layer features\.\d uses LayerNormalization, .* add --data PHOTOS"):
+        edgeleaf.export(file, out=tmp_path / "package")
+    assert not list(tmp_path.iterdir())
 
 
 def test_it_teaches_a_student_and_is_its_package_s_reference(exported):
     assert exported.report.verdict != FAILED
-    assert exported.report.inside.startswith("A Small mobilenetv2 student, distilled from the ONNX model")
+    assert exported.report.inside.startswith(
+        "A Small mobilenetv4small student, distilled from the ONNX model"
+    )
     ops = {node.op_type for node in onnx.load(exported.path / "reference/model.onnx").graph.node}
     assert "LayerNormalization" in ops
     for engine in "litert", "openvino", "onnxruntime", "reference":

@@ -1,4 +1,6 @@
 import json
+import re
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -7,19 +9,23 @@ import pytest
 import edgeleaf
 from edgeleaf.bench.results import load_probe_times
 from edgeleaf.commands import export as command
+from edgeleaf.models import catalogue
+from edgeleaf.models.backbones.pretrained import DownloadError
 from edgeleaf.reports.export_summary import caution, remarks
-from edgeleaf_export.distillation import recovery
+from edgeleaf_export import Deadline
+from edgeleaf_export.distillation import recovery, student
 from edgeleaf_export.ir import QuantParams
 from edgeleaf_export.quantization import quantize
-from edgeleaf_export.search import proposals
-from edgeleaf_export.search import schedule as search
+from edgeleaf_export.search import compression, proposals
+from edgeleaf_export.search import finalists as search
+from edgeleaf_export.search.checkpoints import Checkpoints
 from edgeleaf_export.targets.costs import Costs
 from edgeleaf_export.validation.gate import FAILED
 from edgeleaf_export.validation.statistics import Drop
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import BudgetError
-from tiny import LABELS, leaf, write_photos
+from tiny import LABELS, dense_net, leaf, write_photos
 
 
 @pytest.fixture
@@ -79,7 +85,7 @@ def ruin(model, *_):
 
 
 def test_an_interrupted_search_resumes_and_a_seed_repeats(export, tmp_path, monkeypatch):
-    options, fit = {"formats": ["tflite"], "effort": "quick"}, recovery.fit
+    options, fit = {"formats": ["tflite"], "effort": "quick"}, recovery.fit_in_time
     whole = export(**options)
     assert whole.report.chosen.startswith("Finalist")
     assert_classifies(whole.path, ["litert"])
@@ -89,20 +95,21 @@ def test_an_interrupted_search_resumes_and_a_seed_repeats(export, tmp_path, monk
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(
-            recovery, "fit", lambda *given: fit(*given) or patch.setattr(search, "quantize", interrupt)
+            recovery,
+            "fit_in_time",
+            lambda *given: fit(*given) and patch.setattr(search, "quantize", interrupt),
         )
         export(**options, out=tmp_path / "again")
     assert not (tmp_path / "again").exists()
-    monkeypatch.setattr(recovery, "fit", None)  # what was trained is not trained again
+    monkeypatch.setattr(recovery, "fit_in_time", None)  # what was trained is not trained again
     resumed = export(**options, out=tmp_path / "again")
     assert (resumed.path / "model.tflite").read_bytes() == (whole.path / "model.tflite").read_bytes()
 
 
-@pytest.mark.parametrize("student", [None, "mobilenetv2"])
-def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch, student):
-    monkeypatch.setattr(recovery, "fit", ruin)
-    report = export(formats=["tflite"], student=student, effort="quick").report
-    *finalists, unpruned = (each.gate.verdict for each in report.candidates)
+def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch):
+    monkeypatch.setattr(recovery, "fit_in_time", ruin)
+    report = export(formats=["tflite"], effort="quick").report
+    unpruned, *finalists = (each.gate.verdict for each in report.candidates)
     assert set(finalists) == {FAILED} and unpruned != FAILED
     assert report.inside == "Small mdcn, not pruned"
     assert "Nothing smaller" in " ".join(report.notes)
@@ -110,11 +117,87 @@ def test_if_nothing_smaller_passes_the_unpruned_model_ships(export, monkeypatch,
         export(min_speedup=6, formats=["tflite"], effort="quick")
 
 
+def test_where_pruning_a_slow_model_fails_a_student_is_distilled(export, monkeypatch):
+    monkeypatch.setattr(recovery, "fit_in_time", ruin)
+    monkeypatch.setattr(proposals, "SLOW_MS", 1e-9)
+    result = export(formats=["tflite"], effort="quick", max_drop=30)
+    assert (result.report.chosen, result.report.candidates[0].name) == ("Student", "Unpruned")
+    assert "DINOv2-Base taught it" in " ".join(result.report.notes) and "dinov2" in result.report.licence
+    assert_classifies(result.path, ["litert"])
+
+
+def test_offline_a_slow_model_is_still_pruned(export, monkeypatch, caplog):
+    def offline(*_):
+        raise DownloadError("Cannot download.")
+
+    monkeypatch.setattr(proposals, "SLOW_MS", 1e-9)
+    monkeypatch.setattr(catalogue, "download", offline)
+    assert export(formats=["tflite"], effort="quick", seed=5).report.chosen.startswith("Finalist")
+    assert "Cannot download" in caplog.text
+
+
+def test_a_student_past_the_budget_names_the_one_that_ships_it_with_no_training(export, monkeypatch):
+    options = {"student": "mobilenetv2", "formats": ["tflite"], "effort": "quick"}
+    for module in recovery, student:
+        monkeypatch.setattr(module, "fit_in_time", lambda *given: ruin(*given) or 1)
+    with pytest.raises(BudgetError, match=r"loses an estimated .* without training again") as missed:
+        export(**options)
+    budget = float(re.search(r"--max-drop ([\d.]+) ships", str(missed.value))[1])
+    for module in recovery, student:
+        monkeypatch.setattr(module, "fit_in_time", None)
+    assert "student" in export(**options, max_drop=budget).report.inside
+
+
+@pytest.mark.parametrize("keep_best", [True, lambda: True, lambda: False, False])
+def test_ctrl_c_gives_the_best_so_far_only_on_request(export, monkeypatch, keep_best, tmp_path):
+    fit = recovery.fit_in_time
+    monkeypatch.setattr(
+        recovery, "fit_in_time", lambda *given: signal.raise_signal(signal.SIGINT) or fit(*given)
+    )
+    options = {"formats": ["tflite"], "keep_best": keep_best, "seed": 7}
+    if keep_best() if callable(keep_best) else keep_best:
+        result = export(**options)
+        assert len(result.report.candidates) == 2 and "interrupted" in " ".join(result.report.notes)
+        assert_classifies(result.path, ["litert"])
+    else:
+        with pytest.raises(KeyboardInterrupt):
+            export(**options)
+        assert not list(tmp_path.iterdir())
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_time_limit_is_met_by_the_time_that_is_measured(export, monkeypatch):
+    """The stand-in clock finds small models far slower than their op costs say."""
+
+    def measured(graph, *_):
+        return 100 * Costs().milliseconds(graph) ** 0.8
+
+    whole = export(prune="off", formats=["tflite"]).report.stages[-1]
+    seen = []
+    monkeypatch.setattr(compression, "int8_ms", lambda graph, *_: seen.append(measured(graph)) or seen[-1])
+    assert export(max_ms=1e6, formats=["tflite"]).report.inside.endswith("not pruned")
+    limit = seen[0] / 2
+    report = export(max_ms=limit, formats=["tflite"]).report
+    assert limit / 3 < seen[-1] <= limit and report.stages[-1].multiply_adds < whole.multiply_adds
+
+
+def test_a_stage_is_kept_under_all_that_shapes_it():
+    def made(graph, setting, seconds=60):
+        calls = []
+        Checkpoints(Deadline(seconds), "job").extend(
+            (("", graph),), "T", lambda g: calls.append(1) or g, setting
+        )
+        return bool(calls)
+
+    assert [made(dense_net(), 1), made(dense_net(), 1)] == [True, False]
+    assert made(dense_net(), 2) and made(dense_net(1), 1) and made(dense_net(), 1, seconds=61)
+
+
 def test_a_finalist_that_has_lost_its_outlier_detection_is_not_chosen(export, monkeypatch):
     shares = iter([0.3, 0.9, 0.85])  # the first finalist, the unpruned model, the second finalist
     monkeypatch.setattr(search, "outliers_caught", lambda *_: next(shares))
     report = export(formats=["tflite"], max_drop=40).report
-    assert "rejects 30% of synthetic non-leaf images" in report.candidates[0].gate.cause
+    assert "rejects 30% of synthetic non-leaf images" in report.candidates[1].gate.cause
     assert report.chosen == "Finalist 2"
 
 

@@ -1,12 +1,18 @@
 """Whole exports through the compiler's public names, with the real search on tiny networks."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from edgeleaf_export import GraphTeacher, Options, Source, export_model
 from edgeleaf_export.execution.runners import on_engine
+from edgeleaf_export.search import schedule
+from edgeleaf_export.search.candidates import Candidate
+from edgeleaf_export.search.options import EFFORTS
+from edgeleaf_export.search.schedule import SCHEDULE
+from edgeleaf_export.validation.gate import Estimate
 from edgeleaf_runtime.engines import ENGINES
 from edgeleaf_runtime.errors import BudgetError, InputError
 from edgeleaf_runtime.manifest import Manifest, Resize
@@ -62,13 +68,64 @@ def test_after_a_miss_the_search_ships_a_larger_model(monkeypatch):
     )
     trainings = iter([lambda model, *_: model.set_weights([np.full(model.change.shape, -9.0)])])
     monkeypatch.setattr(
-        "edgeleaf_export.distillation.recovery.fit", lambda *given: next(trainings, lambda *_: None)(*given)
+        "edgeleaf_export.distillation.recovery.fit_in_time",
+        lambda *given: next(trainings, lambda *_: None)(*given),
     )
     options = Options(prune="auto", max_drop=30, formats=("tflite",), effort="quick")
     report = export_model(source_of(graph), DATA, options).report
-    missed, shipped = report.candidates
+    _, missed, shipped = report.candidates
     assert (missed.gate.verdict, report.chosen) == ("failed", shipped.name)
     assert missed.multiply_adds < shipped.multiply_adds < graph.multiply_adds
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_bisection_backs_off_to_any_step_that_passes_and_trains_none_twice(seed):
+    random, graph, tried = np.random.default_rng(seed), dense_net(), []
+    passes_to, looks_to = random.choice([1, *SCHEDULE], 2)
+    judged = {}
+
+    def add(name, stages, share):
+        tried.append(times := stages[-1][0])
+        drop = Estimate(0 if times <= passes_to else random.uniform(1, 4), 1)
+        judged[each := Candidate(name, (*stages, stages[-1]))] = SimpleNamespace(
+            safe=times <= passes_to, drop=drop
+        )
+        return each
+
+    def stage(times):
+        return ((times, SimpleNamespace(parameters=1 / times, times=times, output=graph.output, input=None)),)
+
+    def quickly(made, _):
+        return Estimate(0 if made.times <= looks_to else random.uniform(5, 15), 1)
+
+    finalists = SimpleNamespace(
+        add=add,
+        judged=judged,
+        options=Options(),
+        effort=EFFORTS["normal"],
+        describe=str,
+        has_time=lambda *_, **__: True,
+        blindness=lambda _: "",
+        validator=SimpleNamespace(quick_evaluate=quickly),
+    )
+    compression = SimpleNamespace(start=((1, graph),), shortened=stage, cheaper=lambda _, times: stage(times))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(schedule, "roughly_pooled", lambda made, _: made)
+        patch.setattr(schedule, "_small_enough", lambda _: False)
+        schedule.Bisection(finalists, compression).run()
+    assert len(set(tried)) == len(tried)
+    assert min(tried) <= max(passes_to, SCHEDULE[0])
+
+
+@pytest.mark.parametrize("ratio", [0.1, 0.3, 0.8])
+def test_a_ratio_removes_little_more_than_it_says_from_a_network_that_flattens(ratio):
+    net = Builder()
+    x = net.conv(net.conv(net.conv("norm", 32, 3, 2, "relu"), 64, 3, 2, "relu"), 128, 3, 2, "relu")
+    weight = net.random.normal(0, 0.02, (128, 4, 4, 128)).astype(np.float32)
+    x = net.add("conv", x, weight=weight, bias=np.zeros(128, np.float32), kernel=(4, 4), activation="relu")
+    graph = taught(net.finish(x))
+    done = export_model(source_of(graph), DATA, Options("float32", ratio, 100, ("onnx",)))
+    assert 0.85 * (1 - ratio) <= done.graph.multiply_adds / graph.multiply_adds <= 1 - ratio
 
 
 def test_the_finished_graph_is_judged_and_not_the_one_before_it(monkeypatch):
@@ -82,7 +139,7 @@ def test_anything_that_scores_photos_teaches_a_student():
         Source(NearestColour(), "colour", "colour rule", ""),
         Options(max_drop=20, effort="quick"),
     )
-    with pytest.raises(InputError, match="--student"):
+    with pytest.raises(InputError, match="give a student"):
         export_model(source, DATA, options)
     done = export_model(source, DATA, options, student=source_of(mobile_net()))
     answers = on_engine("litert", [done.files["model.tflite"]])(pixels(30, seed=4)).argmax(1)

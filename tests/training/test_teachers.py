@@ -3,51 +3,32 @@
 import json
 import logging
 import math
+import shutil
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file, save_file
+from PIL import Image
+from safetensors.numpy import load_file
 from scipy.special import erf, softmax
 
 import edgeleaf
-from edgeleaf.commands import export as command
 from edgeleaf.models import catalogue, distilled
 from edgeleaf.models.backbones.pretrained import DEVIATION, MEAN
 from edgeleaf.models.names import ENTRIES, STUDENT, TEACHERS
+from edgeleaf.photos import open_photos
+from edgeleaf.photos.samples import samples_of
+from edgeleaf.photos.unlabelled import open_unlabelled
 from edgeleaf.training import teaching
-from edgeleaf_export.data import Sample
+from edgeleaf_export import Deadline
+from edgeleaf_export.data import UNKNOWN, DataSet, Sample, draw_leaves
 from edgeleaf_export.distillation import student
+from edgeleaf_export.search import timetable
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
-
-SIDE, PATCH, WIDTH = 64, 16, 128
-
-
-def write_dinov2(path):
-    random, cells = np.random.default_rng(0), (SIDE // PATCH) ** 2
-    tensors = {
-        "embeddings.cls_token": random.normal(0, 1, (1, 1, WIDTH)),
-        "embeddings.position_embeddings": random.normal(0, 0.3, (1, cells + 1, WIDTH)),
-    }
-
-    def layer(name, *shape):
-        centre, spread = (0, math.prod(shape[1:]) ** -0.5) if shape[1:] else (1, 0.1)
-        tensors[f"{name}.weight"] = random.normal(centre, spread, shape)
-        tensors[f"{name}.bias"] = random.normal(0, 0.1, shape[0])
-
-    layer("embeddings.patch_embeddings.projection", WIDTH, 3, PATCH, PATCH)
-    layer("layernorm", WIDTH)
-    for name in "encoder.layer.0", "encoder.layer.1":
-        for part in "attention.query", "attention.key", "attention.value", "output.dense":
-            layer(f"{name}.attention.{part}", WIDTH, WIDTH)
-        layer(f"{name}.mlp.fc1", 2 * WIDTH, WIDTH)
-        layer(f"{name}.mlp.fc2", WIDTH, 2 * WIDTH)
-        for number in 1, 2:
-            layer(f"{name}.norm{number}", WIDTH)
-            tensors[f"{name}.layer_scale{number}.lambda1"] = random.uniform(0, 1, WIDTH)
-    save_file({name: value.astype(np.float32) for name, value in tensors.items()}, path)
+from tiny import LABELS
+from tiny_dinov2 import PATCH, SIDE, WIDTH, write_dinov2
 
 
 def in_numpy(tensors, photo):
@@ -102,14 +83,15 @@ def test_the_real_small_teacher_is_the_listed_size(monkeypatch):
     assert catalogue.MODELS["dinov2small"].build().count_params() == ENTRIES["dinov2small"].parameters
 
 
-def test_a_trained_teacher_is_scored_and_needs_a_student_to_export(small, tiny_photos, tmp_path):
+def test_a_trained_teacher_is_scored_and_teaches_the_default_student(small, tiny_photos, tmp_path):
     trained = edgeleaf.train("dinov2", tiny_photos, tmp_path / "teacher.keras")
     assert trained.val_accuracy > 90
     (scored,) = edgeleaf.evaluate(trained.path, data=tiny_photos, split="val", files=False).models
     assert scored.scores.accuracy == pytest.approx(trained.val_accuracy)
-    with pytest.raises(InputError, match="--student"):
-        edgeleaf.export(trained.path, int8=True, data=tiny_photos, out=tmp_path / "out")
-    assert not (tmp_path / "out").exists()
+    options = {"prune": "off", "max_drop": 20, "formats": ["tflite"], "out": tmp_path / "out"}
+    report = edgeleaf.export(trained.path, int8=True, data=tiny_photos, **options).report
+    assert report.inside.startswith("A Shallow student, distilled from the DINOv2-Base")
+    assert report.engines[0].test.accuracy > 90
 
 
 def test_photos_alone_give_a_package_and_the_student_is_kept(
@@ -129,39 +111,73 @@ def test_photos_alone_give_a_package_and_the_student_is_kept(
     assert np.mean([label == photo.label for label, photo in zip(best, photos.test, strict=True)]) > 0.9
     source = json.loads((made.path / "manifest.json").read_text())["provenance"]["source"]
     assert (source["teacher"], source["train_photos"]) == ("dinov2", len(photos.train))
-    assert any(
-        f"DINOv2-Base, scores {source['teacher_val_accuracy']:.1f}%" in note for note in made.report.notes
-    )
+    assert f"taught it, and scores {source['teacher_val_accuracy']:.1f}%" in " ".join(made.report.notes)
 
     # With no time left, the kept student ships unpruned.
     monkeypatch.setattr(distilled, "prepare_lesson", None)
-    monkeypatch.setattr(command, "FINISH_SECONDS", 3600)
+    monkeypatch.setattr(timetable, "FIXED_SECONDS", 3600)
     with caplog.at_level(logging.INFO):
         again = edgeleaf.export(**options)
     assert "no time left" in caplog.text
     assert "not pruned" in Classifier(again.path).package.manifest.provenance["inside"]
 
 
-def test_training_stops_when_its_time_is_up(monkeypatch):
-    now, model = [0.0], type("Model", (), {"optimizer": type("Optimizer", (), {})()})
-    monkeypatch.setattr(student, "time", type("Time", (), {"monotonic": staticmethod(lambda: now[0])}))
-    clock, rates = student._Clock(model, 10_000, end=100.0), []
-    while not clock.stops_after(len(rates) + 1, {"loss": 1.0}):
-        rates.append(model.optimizer.learning_rate)
-        now[0] += 1
-    assert len(rates) == 100
-    assert max(rates) == pytest.approx(student.RATE, rel=0.02) and rates[-1] < student.RATE / 100
+def test_unlabelled_photos_train_the_student(small, tiny_photos, photos, tmp_path):
+    (folder := tmp_path / "more/week 1").mkdir(parents=True)
+    for number, image in enumerate(draw_leaves(5, seed=9)):
+        image.save(folder / f"{number}.jpg")
+    options = {"prune": "off", "max_drop": 30, "formats": ["tflite"], "out": tmp_path / "out"}
+    made = edgeleaf.export(int8=True, data=tiny_photos, unlabelled=folder.parent, **options)
+    assert f"on {len(photos.train)} labelled and 5 unlabelled photos" in " ".join(made.report.notes)
+    assert len((made.path / "reference/photo_marks.txt").read_text().split()) == len(photos.train) + 5
+
+
+def test_no_unlabelled_photo_shows_a_leaf_that_is_scored(real_photos, tmp_path):
+    beans, notes = open_photos(real_photos / "beans"), []
+    new, known, scored = beans.train[:3], beans.train[3:5], beans.test[:20]
+    for number, photo in enumerate([*new, new[0], known[0], scored[0]]):
+        shutil.copy(photo.file, tmp_path / f"{number}.jpg")
+    Image.open(scored[1].file).resize((200, 200)).save(tmp_path / "smaller.jpg", quality=60)
+    (tmp_path / "broken.jpg").write_bytes(b"\xff\xd8\xff no more")
+    kept = open_unlabelled(tmp_path, known, scored, notes)
+    assert {photo.stamp for photo in kept} == {photo.stamp for photo in new}
+    assert notes == [
+        "Of 8 unlabelled photos, left out 2 repeated or among the training photos, 1 unreadable, "
+        "2 like a photo that is scored."
+    ]
+    with pytest.raises(InputError, match="None is left"):
+        open_unlabelled(tmp_path, [*new, *known], scored, [])
+
+
+def test_the_best_teacher_that_there_is_time_for_is_chosen():
+    seconds = 1000 * teaching.MULTIPLY_ADDS["dinov2"] / 1e11
+    chosen = [teaching.affordable(1000, seconds * share, 1e11) for share in (1.01, 0.99, 0.01)]
+    assert chosen == ["dinov2", "dinov2small", "dinov2small"]
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_teacher_is_given_no_more_than_it_has_time_for(seed):
+def test_however_soon_the_teacher_stops_it_has_seen_every_class_and_a_validation_photo(seed):
     random = np.random.default_rng(seed)
-    train, val = (int(10 ** random.uniform(1, most)) for most in (5, 4))
-    seconds, speed = random.uniform(45, 900), random.choice([1, 2, 5, 20])
-    name, *seen = teaching.affordable(train, val, seconds, speed)
-    assert 0 < seen[0] <= min(train, teaching.MAX_PHOTOS) and 0 < seen[1] <= val
-    assert (sum(seen) - 2) * teaching.SECONDS[name] / speed <= seconds
-    assert teaching.affordable(train, val, 1e9, speed)[:2] == ("dinov2", min(train, teaching.MAX_PHOTOS))
+
+    def samples(name, sizes):
+        return [
+            Sample(None, truth, f"{name} {truth} {at}") for truth, n in enumerate(sizes) for at in range(n)
+        ]
+
+    sizes = (10 ** random.uniform(0, 3.7, random.integers(2, 9))).astype(int)
+    more = [Sample(None, UNKNOWN, str(at)) for at in range(random.integers(9000))]
+    train, val, order, least = teaching.in_turn(
+        DataSet(samples("t", sizes), samples("v", sizes // 7 + 1), unlabelled=more)
+    )
+    assert len(train) <= teaching.MAX_PHOTOS and set(order) == {*train, *val}
+    assert {each.truth for each in set(order[:least]) & set(train)} - {UNKNOWN} == set(range(len(sizes)))
+    assert set(order[:least]) & set(val)
+
+
+def test_a_teacher_with_no_time_sees_only_a_few_photos(small, photos):
+    data = DataSet(*(samples_of(each, LABELS, LABELS) for each in (photos.train, photos.val)))
+    lesson = teaching.prepare_lesson(data, 3, Deadline(0))
+    assert 3 * teaching.LEAST_EACH <= len(lesson.targets.samples) < len(photos.train)
 
 
 def test_a_sample_of_the_photos_keeps_the_rare_classes_whole():
@@ -189,9 +205,10 @@ def test_a_cropped_map_lies_where_the_crop_does(seed):
         ({"minutes": 0}, "--minutes is 3 to"),
         ({"minutes": math.nan}, "--minutes is 3 to"),
         ({"labels": "labels.txt"}, "Leave out --labels"),
-        ({"model": "mdcn", "minutes": 5}, "no --model"),
+        ({"model": "mdcn", "prune": "off", "unlabelled": "."}, "trains nothing"),
+        ({"unlabelled": "missing"}, "does not exist"),
         ({"student": "plantcity-cnn"}, "no pretrained"),
-        *(({key: name}, "can only teach") for name in TEACHERS for key in ("model", "student")),
+        *(({"student": name}, "can only teach") for name in TEACHERS),
     ],
 )
 def test_a_request_that_cannot_work_is_refused(options, message, tiny_photos, tmp_path):

@@ -18,6 +18,10 @@ MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225
 TINY = 1e-30  # some checkpoints hold denormal numbers, which are very slow to compute with
 
 
+class DownloadError(EdgeleafError):
+    """Pretrained weights are neither here nor to be had."""
+
+
 def download(repository: str, revision: str) -> str:
     """The weights' path. They are fetched once; after that no request is made."""
     cached = huggingface_hub.try_to_load_from_cache(repository, "model.safetensors", revision=revision)
@@ -33,9 +37,11 @@ def download(repository: str, revision: str) -> str:
     except Exception as error:  # the hub's client, its HTTP library and its storage each raise their own
         if isinstance(error, OSError) and error.errno:
             raise
-        raise EdgeleafError(
+        raise DownloadError(
             f"Cannot download the pretrained weights {repository} from huggingface.co "
-            f"({type(error).__name__}). Connect to the internet and try again: they are needed only once."
+            f"({type(error).__name__}). They are needed only once. Connect to the internet, or run "
+            f"`hf download {repository} model.safetensors --revision {revision}` on another machine and copy "
+            "its Hugging Face cache to this one."
         ) from error
 
 

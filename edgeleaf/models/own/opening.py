@@ -26,8 +26,7 @@ def open_own(
     network, name = load_network(path, overrides.size), model_name(path)
     if must_compile and network.obstacle:
         raise InputError(
-            f"{network.obstacle} The model can still teach a small one that does compile: add "
-            f"--student mobilenetv2{'' if photos else ' --data PHOTOS'}."
+            f"{network.obstacle} The model can still teach a small one that does compile: add --data PHOTOS."
         )
     labels = class_names(network.about, network.classes, labels, photos.classes if photos else (), notes)
     # Never the test photos, which steer nothing.

@@ -19,6 +19,7 @@ class DataSet:
     val: Sequence[Sample]  # chooses
     test: Sequence[Sample] = ()  # read once, for the report
     field: Sequence[Sample] = ()  # a second set, scored beside the test photos
+    unlabelled: Sequence[Sample] = ()  # a teacher labels them
 
     @classmethod
     def synthetic(cls) -> "DataSet":
@@ -34,7 +35,9 @@ class DataSet:
     @property
     def fingerprint(self) -> list[list[tuple[str, int]]]:
         """Of the photos that steer an export."""
-        return [[(each.stamp, each.truth) for each in split] for split in (self.train, self.val)]
+        return [
+            [(each.stamp, each.truth) for each in split] for split in (self.train, self.val, self.unlabelled)
+        ]
 
     def calibration(self, size: Resize, count: int, seed: int = 0) -> Array:
         return render(field_mix(self.train, count, seed), size)

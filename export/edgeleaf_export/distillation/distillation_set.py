@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 from scipy.special import softmax
 
-from edgeleaf_export.data.views import AUGMENTED, CLEAN, Sample, View, balanced
-from edgeleaf_export.distillation.recovery import Batches
+from edgeleaf_export.data.views import AUGMENTED, CLEAN, UNKNOWN, Sample, View, balanced
+from edgeleaf_export.distillation.pacing import Batches
 from edgeleaf_export.execution.teacher import GraphTeacher, Teacher, cached_logits
 from edgeleaf_export.ir import Array
 from edgeleaf_runtime.manifest import Resize
@@ -30,8 +30,9 @@ class DistillationSet:
         # The teacher sees the photo as it was taken. The student must give that answer however the photo
         # is degraded, so it learns the teacher's knowledge and not its fragility.
         self._logits = cached_logits(teacher, [View(sample) for sample in samples])
-        truth = np.eye(len(teacher.labels), dtype=np.float32)[[sample.truth for sample in samples]]
-        self._targets = LABEL_SHARE * truth + (1 - LABEL_SHARE) * softmax(self._logits / TEMPERATURE, axis=1)
+        soft, known = softmax(self._logits / TEMPERATURE, axis=1), np.array([each.truth for each in samples])
+        truth = np.eye(len(teacher.labels))[np.where(known == UNKNOWN, soft.argmax(1), known)]
+        self._targets = (LABEL_SHARE * truth + (1 - LABEL_SHARE) * soft).astype(np.float32)
         self._samples = [replace(sample, load=cache(sample.load)) for sample in samples]
 
     def __len__(self) -> int:

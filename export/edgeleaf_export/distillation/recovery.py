@@ -1,6 +1,5 @@
 """Win back accuracy after pruning: turn the graph into a Keras model, train it, and copy the weights back."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import keras
@@ -8,13 +7,12 @@ import numpy as np
 from keras import ops
 from scipy.special import log_softmax
 
+from edgeleaf_export.deadline import Deadline
+from edgeleaf_export.distillation.pacing import Batches, fit_in_time
 from edgeleaf_export.execution.interpreter import Tensor, apply, kernel_of
 from edgeleaf_export.execution.reconstruction import by_group, reconstruct_layers
 from edgeleaf_export.execution.runners import logits
-from edgeleaf_export.execution.training import fit
 from edgeleaf_export.ir import INPUT, Array, Graph, Layer
-
-Batches = Callable[[int], tuple[Array, Array]]  # step -> photos and their target probabilities
 
 RATE, FULL_RATE_STEPS = 0.025, 250
 MIN_FAN_IN = 32  # or a depthwise layer's few weights would each take large steps
@@ -94,12 +92,13 @@ class Trainable(keras.Model):  # type: ignore[misc]
         return self.source.replacing(changes)
 
 
-def recover(graph: Graph, batches: Batches, steps: int, lr_scale: float = 1.0) -> Graph:
-    """`lr_scale` scales the learning rate. Weights that are zero stay zero."""
+def recover(graph: Graph, batches: Batches, steps: int, deadline: Deadline) -> Graph:
+    """The targets are probabilities. Weights that are zero stay zero."""
     photos, targets = map(np.concatenate, zip(*map(batches, range(STATISTICS_BATCHES)), strict=True))
     model = Trainable(_as_sure_as(targets, graph, photos), photos)
     rate = RATE * min(steps / FULL_RATE_STEPS, 1) ** 2  # a short run has no time to settle from large steps
-    fit(model, keras.losses.CategoricalCrossentropy(from_logits=True), batches, steps, lr_scale * rate)
+    loss = keras.losses.CategoricalCrossentropy(from_logits=True)
+    fit_in_time(model, loss, batches, steps, rate, deadline, (photos, targets))
     return model.result()
 
 

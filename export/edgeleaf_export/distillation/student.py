@@ -3,9 +3,7 @@
 The teacher has seen each photo once, unaltered. Its map is cropped and mirrored as the student's view is.
 """
 
-import logging
 import math
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -17,18 +15,17 @@ from PIL import Image
 from scipy.special import softmax
 
 from edgeleaf_export.data.augmentations import field_effects
-from edgeleaf_export.data.views import Sample
+from edgeleaf_export.data.views import UNKNOWN, Sample, View, over
+from edgeleaf_export.deadline import Deadline
+from edgeleaf_export.distillation.pacing import fit_in_time
 from edgeleaf_export.distillation.recovery import Trainable
 from edgeleaf_export.execution.reconstruction import refitted
 from edgeleaf_export.execution.runners import roughly_pooled
-from edgeleaf_export.execution.training import WARM_UP, Callback, fit
 from edgeleaf_export.ir import Array, Graph, Layer
 from edgeleaf_export.passes.raw_input import read_raw_input
 from edgeleaf_export.passes.simplify import simplify_for_int8
 from edgeleaf_export.passes.turn_around import turn_around
 from edgeleaf_runtime.manifest import Resize
-
-log = logging.getLogger(__name__)
 
 BATCH = 32
 RATE = 0.014
@@ -36,10 +33,9 @@ TEMPERATURE, LABEL_SHARE = 2.0, 0.3
 FEATURE_WEIGHT, MAP_WEIGHT = 4.0, 8.0
 LEAST_AREA = 0.35
 EFFECT_CHANCE = 0.05
-MAX_EPOCHS = 100
+LEAST_EPOCHS, MAX_EPOCHS, EPOCHS_PER_POINT = 10, 100, 12  # for each point that it starts under its teacher
 WORKING = Resize(256, 256)
-SOLVING_PHOTOS, STATISTICS_PHOTOS = 2048, 64
-REPORT_SECONDS = 30
+SOLVING_PHOTOS, PROBE_BATCHES = 1536, 2
 
 
 @dataclass(frozen=True)
@@ -50,19 +46,33 @@ class Targets:
     logits: Array
     features: Array  # [photos, features], of about unit variance
     maps: Array  # [photos, rows, columns, features], likewise
+    val: Sequence[Sample]
+    val_accuracy: float  # the teacher's, in percent
 
 
-def distil(student: Graph, targets: Targets, seconds: float, seed: int) -> tuple[Graph, int]:
-    """The trained student, and the number of steps that there was time for."""
-    end, student = time.monotonic() + seconds, turn_around(read_raw_input(simplify_for_int8(student)))
+def distil(student: Graph, targets: Targets, deadline: Deadline, seed: int) -> tuple[Graph, int]:
+    """The trained student, and the number of steps that it took."""
+    student = turn_around(read_raw_input(simplify_for_int8(student)))
     batches = _Batches(student, targets, seed)
     photos, wanted = batches.rows(range(min(SOLVING_PHOTOS, 2 * len(targets.samples))))
-    model = Trainable(_with_heads(student, photos, wanted), photos[:STATISTICS_PHOTOS])
+    whole = _with_heads(student, photos, wanted)
     del photos, wanted
-    clock = _Clock(model, math.ceil(MAX_EPOCHS * len(targets.samples) / BATCH), end)
-    fit(model, _loss(targets), batches.batch, clock.steps, 0.0, schedule="constant", callback=clock)
-    trained = model.result()
-    return student.replacing({each.name: trained[each.name] for each in student.layers}), clock.done
+    probe = tuple(map(np.concatenate, zip(*map(batches.batch, range(PROBE_BATCHES)), strict=True)))
+    model = Trainable(whole, probe[0])
+
+    def body(graph: Graph) -> Graph:
+        return student.replacing({each.name: graph[each.name] for each in student.layers})
+
+    steps = math.ceil(_epochs(body(whole), targets) * len(targets.samples) / BATCH)
+    steps = fit_in_time(model, _loss(targets), batches.batch, steps, RATE, deadline, (probe[0], probe[1]))
+    return body(model.result()), steps
+
+
+def _epochs(solved: Graph, targets: Targets) -> float:
+    """Few where a head on the frozen student is as good as the teacher, which leaves time to prune."""
+    answers = over([*map(View, targets.val)], solved.input, roughly_pooled(solved, [solved.output.name]))
+    accuracy = 100 * np.mean(answers.argmax(1) == [each.truth for each in targets.val])
+    return float(np.clip(EPOCHS_PER_POINT * (targets.val_accuracy - accuracy), LEAST_EPOCHS, MAX_EPOCHS))
 
 
 def _last_map(graph: Graph) -> str:
@@ -105,7 +115,10 @@ class _Batches:
         cropped = columns @ np.tensordot(rows, whole.astype(np.float32), 1)
         if random.random() < 0.5:
             pixels, cropped = pixels[:, ::-1], cropped[:, ::-1]
-        truth = np.arange(targets.logits.shape[1]) == targets.samples[at].truth
+        label = targets.samples[at].truth
+        truth = np.arange(targets.logits.shape[1]) == (
+            targets.logits[at].argmax() if label == UNKNOWN else label
+        )
         return pixels, targets.logits[at], truth, targets.features[at], cropped
 
 
@@ -154,25 +167,3 @@ def _loss(targets: Targets) -> Any:
         return scores + FEATURE_WEIGHT * on_features + MAP_WEIGHT * on_map
 
     return loss
-
-
-class _Clock(Callback):
-    """Warms up and decays the learning rate over the steps or the time, whichever ends first."""
-
-    def __init__(self, model: Any, steps: int, end: float) -> None:
-        super().__init__(steps)
-        self._model, self._end, self.done = model, end, 0
-
-    def stops_after(self, step: int, figures: dict[str, float]) -> bool:
-        now, self.done = time.monotonic(), step
-        if step == 1:  # which took as long as tracing does
-            self._began = self._reported = now
-        progress = max(step / self.steps, (now - self._began) / max(self._end - self._began, 1e-9))
-        decay = (1 + math.cos(math.pi * max(progress - WARM_UP, 0) / (1 - WARM_UP))) / 2
-        self._model.optimizer.learning_rate = RATE * min(progress / WARM_UP, 1) * decay
-        self.losses.append(figures["loss"])
-        if now - self._reported > REPORT_SECONDS:
-            left = (now - self._began) * max(1 / progress - 1, 0) / 60
-            log.info("    step %d, loss %.3f, %.1f minutes left", step, np.mean(self.losses), left)
-            self._reported, self.losses = now, []
-        return progress >= 1

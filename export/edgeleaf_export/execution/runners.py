@@ -1,18 +1,25 @@
 """Run a whole graph, or a written model, over many photos on every core."""
 
+import timeit
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
-from edgeleaf_export.ir import Array, Graph
+from edgeleaf_export.ir import INPUT, Array, Graph, Layer
 from edgeleaf_export.targets.onnx import probe_onnx
 from edgeleaf_export.targets.writers import WRITERS, first_engine
 from edgeleaf_runtime import engines
+from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.measuring.candidate import noise
+from edgeleaf_runtime.measuring.job import SETTLE_SECONDS, Protocol
+from edgeleaf_runtime.measuring.timing import time_in_turn
 from edgeleaf_runtime.parallel import WORKERS, in_order
 from edgeleaf_runtime.pool import Pool
 
-BF16_SPEEDUP = 2.5
+# edgeleaf bench times properly.
+BRIEF = Protocol(warmup_runs=2, turn_runs=4, runs=12, seconds=0.0, settle_seconds=SETTLE_SECONDS)
+PROBE_WIDTH = 1024
 Runner = Callable[[Array], Array]  # from photos to a row for each; threads may share one
 
 
@@ -42,8 +49,14 @@ def _has_bf16() -> bool:
 
 
 def rough_speed() -> float:
-    """About how many times as fast as one core in float32 a rough model runs here."""
-    return WORKERS * (BF16_SPEEDUP if _has_bf16() else 1)
+    """The multiply-adds a second that this machine gives a rough model of wide layers."""
+    layers = [Layer(INPUT, "input")]
+    for inputs in 3, *[PROBE_WIDTH] * 4:
+        weight = np.full((PROBE_WIDTH, 1, 1, inputs), 1 / inputs, np.float32)
+        layers.append(Layer(str(len(layers)), "conv", (layers[-1].name,), weight, weight[:, 0, 0, 0]))
+    graph, photos = Graph(Resize(16, 16), tuple(layers)), np.ones((4 * WORKERS, 16, 16, 3), np.uint8)
+    run = roughly_pooled(graph, [graph.output.name])
+    return len(photos) * graph.multiply_adds / min(timeit.repeat(lambda: run(photos), repeat=5, number=1))
 
 
 def on_openvino(files: Sequence[bytes], rough: bool = False, outputs: int | None = None) -> Runner:
@@ -75,6 +88,12 @@ def on_engine(engine: str, files: Sequence[bytes]) -> Runner:
     """Gives a written model's answers on its real engine, as the logarithms of its probabilities."""
     run = all_outputs(engine, files, 1)
     return lambda photos: log_of(run(photos))
+
+
+def median_ms(engine: str, models: Sequence[tuple[Resize, Sequence[bytes]]]) -> list[float]:
+    load = engines.ENGINES[engine].load
+    calls = [partial(load(files, 1), noise((1, size.height, size.width, 3))) for size, files in models]
+    return [float(np.median(samples)) for samples in time_in_turn(calls, BRIEF)]
 
 
 def written(graph: Graph, half: bool = False) -> tuple[str, list[bytes]]:

@@ -1,31 +1,13 @@
 """Time the chosen model and the steps to it, for the report."""
 
-from collections.abc import Sequence
-from functools import partial
-
-import numpy as np
-
 from edgeleaf_export.data.data_set import DataSet
 from edgeleaf_export.data.views import View, balanced, over
-from edgeleaf_export.execution.runners import on_engine
+from edgeleaf_export.execution.runners import median_ms, on_engine
 from edgeleaf_export.ir import Graph
 from edgeleaf_export.packaging.report import Profile
 from edgeleaf_export.targets.writers import WRITERS, first_engine
-from edgeleaf_runtime.engines import ENGINES
-from edgeleaf_runtime.manifest import Resize
-from edgeleaf_runtime.measuring.candidate import noise
-from edgeleaf_runtime.measuring.job import SETTLE_SECONDS, Protocol
-from edgeleaf_runtime.measuring.timing import time_in_turn
 
-# edgeleaf bench times properly.
-BRIEF = Protocol(warmup_runs=2, turn_runs=4, runs=12, seconds=0.0, settle_seconds=SETTLE_SECONDS)
 STAGE_PHOTOS = 256
-
-
-def median_ms(engine: str, models: Sequence[tuple[Resize, Sequence[bytes]]]) -> list[float]:
-    load = ENGINES[engine].load
-    calls = [partial(load(files, 1), noise((1, size.height, size.width, 3))) for size, files in models]
-    return [float(np.median(samples)) for samples in time_in_turn(calls, BRIEF)]
 
 
 def profiles(graphs: list[Graph], data: DataSet, half: bool, reference: Graph | None) -> dict[Graph, Profile]:

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from edgeleaf_export.data.views import View
+from edgeleaf_export.execution.runners import median_ms
 from edgeleaf_export.execution.teacher import cached_logits, graph_of
 from edgeleaf_export.packaging.package import Files, Written
-from edgeleaf_export.packaging.profiling import median_ms, profiles
+from edgeleaf_export.packaging.profiling import profiles
 from edgeleaf_export.packaging.report import EngineResult, Report, Score, Trust
 from edgeleaf_export.packaging.scoring import predictions, score, trust_in
 from edgeleaf_export.search.candidates import Candidate, Judged

@@ -11,7 +11,7 @@ from edgeleaf_export.ir import Array, Graph
 from edgeleaf_export.ir.channels import trace
 from edgeleaf_export.pruning.importance import importance
 from edgeleaf_export.pruning.refit import cut_and_refit
-from edgeleaf_export.pruning.truncation import Truncated, cuts, fit_truncations, smaller_inputs
+from edgeleaf_export.pruning.truncation import Truncated, cuts, fit_truncations, last_cut, smaller_inputs
 from edgeleaf_export.pruning.widths import Measure, choose_channels
 from edgeleaf_export.targets.costs import Work
 
@@ -25,9 +25,14 @@ def measure(graph: Graph, of: Measure) -> float:
     return float(of(work, work.widths))
 
 
-def best(truncations: list[Truncated], load: Measure) -> Truncated:
-    """The least loss among those whose `load` is at most 1, or else the least load."""
-    return min(truncations, key=lambda truncated: (max(measure(truncated.graph, load), 1), truncated.loss))
+def best(truncations: list[Truncated], load: Measure, least: float = 0.0) -> Truncated:
+    """The least loss among those whose `load` is from `least` to 1, or else the least load above that."""
+
+    def rank(truncated: Truncated) -> tuple[float, ...]:
+        own = measure(truncated.graph, load)
+        return max(least - own, 0), max(own, 1), truncated.loss
+
+    return min(truncations, key=rank)
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Shrinker:
     cost: Measure  # what to save
     seed: int
 
-    def shorten(self, graph: Graph, load: Measure, resize: bool) -> Truncated:
+    def shorten(self, graph: Graph, load: Measure, resize: bool, least: float = 0.0) -> Truncated:
         """By dropping trailing blocks, and by a smaller input."""
         inputs = [graph, *(smaller_inputs(graph) if resize else [])]
         # Late blocks are a small part of the cost, so only the sizes nearest the goal can compete.
@@ -53,6 +58,7 @@ class Shrinker:
                 for truncated in fit_truncations(each, cuts(each), self.views, self.targets)
             ],
             load,
+            least,
         )
 
     def narrow(self, graph: Graph, load: Measure) -> Truncated:
@@ -69,4 +75,4 @@ class Shrinker:
 
     def refit(self, graph: Graph) -> Truncated:
         """Only its classifier."""
-        return fit_truncations(graph, cuts(graph)[-1:], self.views, self.targets)[0]
+        return fit_truncations(graph, [last_cut(graph)], self.views, self.targets)[0]

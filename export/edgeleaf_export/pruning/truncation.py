@@ -101,6 +101,12 @@ def cuts(graph: Graph) -> list[str]:
     return list(dict.fromkeys([*some, last.inputs[0] if last.op == "mean" else last.name]))
 
 
+def last_cut(graph: Graph) -> str:
+    """The end of all that the classifier reads, with any flatten and dense layers where it reads a vector."""
+    (source,) = graph.output.inputs
+    return source if source in _bound(graph) and graph.shapes[source][:2] == (1, 1) else cuts(graph)[-1]
+
+
 def _ending_at(graph: Graph, cut: str, weight: Array, bias: Array) -> Graph:
     means = [Layer(f"{cut}/mean", "mean", (cut,))] if graph.shapes[cut][:2] != (1, 1) else []
     source = means[0].name if means else cut

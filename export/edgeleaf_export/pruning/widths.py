@@ -11,6 +11,8 @@ from edgeleaf_export.targets.costs import OUTPUT_TILE, Work
 # Each is a function of a graph's Work and of widths [..., layers].
 Measure = Callable[[Work, Array], Array]
 
+OVERSHOOT = 0.1  # a step that ends this far under the limit is taken only if every other does
+
 
 def choose_channels(
     graph: Graph, channels: Channels, importance: Array, cost: Measure, load: Measure, limit: float
@@ -47,7 +49,8 @@ def choose_channels(
             after * (widths > 0) * np.stack([widths > 0 if size else remains[index] for index, size in moves])
         )
         loss = np.array([losses[index][size] - losses[index][sizes[index]] for index, size in moves])
-        best = int(((loss + 1e-12) / np.maximum(cost(work, widths) - cost(work, after), 1e-12)).argmin())
+        price = (loss + 1e-12) / np.maximum(cost(work, widths) - cost(work, after), 1e-12)
+        best = int(np.lexsort([price, np.maximum(1 - OVERSHOOT - load(work, after) / limit, 0)])[0])
         index, size = moves[best]
         fewer = keep.copy()
         fewer[groups[index][size:]] = False

@@ -31,11 +31,12 @@ class Options:
     effort: str = "normal"
     min_speedup: float | None = None
     max_mb: float | None = None
+    max_ms: float | None = None
     sparsity: float = 0.0
     seed: int = 0
 
     def __post_init__(self) -> None:
-        limits = [limit for limit in (self.min_speedup, self.max_mb) if limit is not None]
+        limits = [limit for limit in (self.min_speedup, self.max_mb, self.max_ms) if limit is not None]
         if self.prune not in ("auto", "off") and not (isinstance(self.prune, float) and 0 < self.prune < 1):
             raise InputError(
                 f"--prune is auto, off or a share between 0 and 1, such as 0.8, not {self.prune}."
@@ -47,10 +48,10 @@ class Options:
         if self.effort not in EFFORTS:
             raise InputError(f"--effort is one of {', '.join(EFFORTS)}, not {self.effort!r}.")
         if not all(0 < limit < float("inf") for limit in limits):
-            raise InputError("--min-speedup and --max-mb must be numbers above 0.")
+            raise InputError("--min-speedup, --max-mb and --max-ms must be numbers above 0.")
         if limits and (self.prune, self.precision) != ("auto", "int8"):
             raise InputError(
-                "--min-speedup and --max-mb steer the search: give --int8, and leave out --prune."
+                "--min-speedup, --max-mb and --max-ms steer the search: give --int8, and leave out --prune."
             )
         if not 0 <= self.sparsity < 1:
             raise InputError(f"--sparsity is a share from 0 to under 1, such as 0.5, not {self.sparsity}.")
@@ -58,6 +59,11 @@ class Options:
             raise InputError(f"--seed must be 0 or more, not {self.seed}.")
 
     @property
+    def has_goal(self) -> bool:
+        """Whether a ratio or a limit says how far to go, in place of the budget."""
+        return isinstance(self.prune, float) or bool(self.min_speedup or self.max_mb or self.max_ms)
+
+    @property
     def may_stay_whole(self) -> bool:
         """Whether the unpruned model is an answer to this request."""
-        return self.prune in ("auto", "off") and not (self.min_speedup or self.max_mb or self.sparsity)
+        return not (self.has_goal or self.sparsity)

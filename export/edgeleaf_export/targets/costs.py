@@ -1,6 +1,6 @@
 """Predict a graph's time on LiteRT from a stored table of measured op costs.
 
-The search never reads a clock, so a seed repeats its result on a busy machine.
+A prediction, unlike a timing, is the same on a busy machine.
 """
 
 import json
@@ -79,6 +79,7 @@ class Work:
 class Costs:
     def __init__(self, probe_times: Mapping[str, float] | None = None) -> None:
         """`probe_times` are milliseconds for each of `probe_models`; by default, the stored ones."""
+        self.of_target = bool(probe_times)
         times, probes = probe_times or json.loads(STORED.read_text())["ms"], probe_graphs()
         if not all(times.get(name, 0) > 0 for name in probes):
             raise InputError("The result's op costs are from another version. Run edgeleaf bench again.")

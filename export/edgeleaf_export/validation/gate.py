@@ -11,6 +11,7 @@ that was retrained, and differs more, on what the labels say.
 """
 
 import dataclasses
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -115,16 +116,8 @@ def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, t
 
     def fault(overall: float, slack: float) -> str:
         """The first limit that an estimate passes, after it is moved by so many standard errors."""
-        # Among many classes one always looks bad by chance.
-        luck = _expected_best(len(classes))
-        limits = [("overall", drop, overall, budget if labelled else budget + FIELD_ALLOWANCE)]
-        limits += [
-            (f"on {name}", each, -luck - slack, budget + CLASS_ALLOWANCE) for name, each in classes.items()
-        ]
-        limits += [
-            (f"under {name}", each, -0.5 - slack, budget + FIELD_ALLOWANCE) for name, each in field.items()
-        ]
-        for where, value, errors, limit in limits:
+        for where, value, errors, allowance in _limits(drop, classes, field, overall, slack):
+            limit = budget + (allowance or (0 if labelled else FIELD_ALLOWANCE))
             if not value.bound(errors) <= limit:
                 return f"loses an estimated {value} points {where} (limit {limit:g})"
         return ""
@@ -140,6 +133,24 @@ def judge(trial: Trial, logits: Array, labels: tuple[str, ...], budget: float, t
     return Judgement(
         verdict, doubt, not doubt, drop, next(rates), next(rates), classes, field, conditions=conditions
     )
+
+
+def _limits(
+    drop: Estimate, classes: dict[str, Estimate], field: dict[str, Estimate], overall: float, slack: float
+) -> list[tuple[str, Estimate, float, float]]:
+    """Each estimate, the standard errors that it is moved by, and its allowance beyond the budget."""
+    luck = _expected_best(len(classes))  # among many classes one always looks bad by chance
+    return [
+        ("overall", drop, overall, 0.0),
+        *((f"on {name}", each, -luck - slack, CLASS_ALLOWANCE) for name, each in classes.items()),
+        *((f"under {name}", each, -0.5 - slack, FIELD_ALLOWANCE) for name, each in field.items()),
+    ]
+
+
+def least_budget(judgement: Judgement) -> float:
+    """The smallest budget, in tenths of a point, at which the model would not fail."""
+    limits = _limits(judgement.drop, judgement.classes, judgement.field, 0, 1)
+    return math.floor(10 * max(each.bound(errors) - more for _, each, errors, more in limits) + 1) / 10
 
 
 def worst(judgements: list[Judgement]) -> Judgement:

@@ -24,6 +24,15 @@ MAX_RETAKES = 4
 FIELD_VIEWS = 96  # of each kind
 
 
+def gate_views(data: DataSet) -> list[View]:
+    photos = balanced(data.val, MAX_VAL)
+    kinds = [CLEAN] * len(photos)
+    if data.labelled:
+        kinds += [RETAKE] * min(CLEAN_VIEWS - len(photos), MAX_RETAKES * len(photos))
+        kinds += [kind for kind in FIELD for _ in range(min(FIELD_VIEWS, len(photos)))]
+    return [View(photos[seed % len(photos)], kind, seed) for seed, kind in enumerate(kinds)]
+
+
 @dataclass(frozen=True)
 class Validator:
     reference: Teacher
@@ -46,12 +55,7 @@ class Validator:
 
     @cached_property
     def _views(self) -> list[View]:
-        photos = balanced(self.data.val, MAX_VAL)
-        kinds = [CLEAN] * len(photos)
-        if self.data.labelled:
-            kinds += [RETAKE] * min(CLEAN_VIEWS - len(photos), MAX_RETAKES * len(photos))
-            kinds += [kind for kind in FIELD for _ in range(min(FIELD_VIEWS, len(photos)))]
-        return [View(photos[seed % len(photos)], kind, seed) for seed, kind in enumerate(kinds)]
+        return gate_views(self.data)
 
     @cached_property
     def _trial(self) -> Trial:
