@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.peers.cases import REFERENCE
-from benchmarks.peers.work import Work, read, write
+from benchmarks.peers.work import Record, Work, read, write
 from edgeleaf_runtime.parallel import usable_cores
 
 BUDGET_NOT_MET = 3
@@ -26,21 +26,24 @@ def build(work: Work) -> None:
     print(f"building {work}", file=sys.stderr)
     discard(work)
     work.folder.mkdir(parents=True)
-    log, start = work.folder / "build.log", time.perf_counter()
+    record = measured_run(_command(work), work.folder / "build.log") | {"split": _split(work)}
+    write(work.folder / "build.json", record | read(work.out / "recipe.json"))
+
+
+def measured_run(command: list[str], log: Path, environment: dict[str, str] | None = None) -> Record:
+    start = time.perf_counter()
     with log.open("wb") as sink:
-        child = subprocess.Popen(_command(work), stdout=sink, stderr=sink)
+        child = subprocess.Popen(command, stdout=sink, stderr=sink, env=environment)
         _, status, usage = os.wait4(child.pid, 0)
     code = os.waitstatus_to_exitcode(status)
     if code not in (0, BUDGET_NOT_MET):
-        sys.exit(f"Building {work} failed with exit code {code}. See {log}.")
-    record = {
+        sys.exit(f"The build failed with exit code {code}. See {log}.")
+    return {
         "exit_code": code,
         "seconds": round(time.perf_counter() - start, 1),
         "cores": usable_cores(),
         "peak_memory_mb": round(usage.ru_maxrss * MAXRSS_BYTES / 1e6),
-        "split": _split(work),
     }
-    write(work.folder / "build.json", record | read(work.out / "recipe.json"))
 
 
 def discard(work: Work) -> None:

@@ -154,7 +154,7 @@ class _Job:
     def search(self, limits: Options, costs: Costs, rejection: Callable[[Graph], Rejection]) -> Exported:
         reference, student = self.source.model, self.student and self.student.model
         validator = Validator(reference, self.data, limits.max_drop)
-        models = reference.fingerprint, student and student.fingerprint
+        models = reference.fingerprint, self.student and self.student.name
         # The budget and the formats steer which stages are made, and shape none.
         shaping = replace(limits, max_drop=0, formats=tuple(FORMATS))
         kept = Checkpoints(self.deadline, models, self.data.fingerprint, shaping, costs)

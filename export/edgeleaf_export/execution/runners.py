@@ -44,7 +44,7 @@ def roughly_pooled(graph: Graph, names: Sequence[str]) -> Runner:
     return on_openvino([probe_onnx(graph, names)], rough=True)
 
 
-def _has_bf16() -> bool:
+def has_bf16() -> bool:
     return "BF16" in engines.import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
@@ -62,7 +62,7 @@ def rough_speed() -> float:
 def on_openvino(files: Sequence[bytes], rough: bool = False, outputs: int | None = None) -> Runner:
     """Gives a float model's outputs side by side. It is compiled once, and runs a photo on each core."""
     core = engines.import_openvino().Core()
-    in_bf16 = rough and _has_bf16()
+    in_bf16 = rough and has_bf16()
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if in_bf16 else "f32",
         "ENABLE_CPU_PINNING": False,

@@ -37,7 +37,7 @@ def best(truncations: list[Truncated], load: Measure, least: float = 0.0) -> Tru
 
 @dataclass(frozen=True)
 class Shrinker:
-    """Each method aims for a graph whose `load` is at most 1."""
+    """Each method aims for a graph whose `load` is at most 1, and if it can, at least `least`."""
 
     data: DataSet
     views: list[View]  # training photos on which classifiers are refitted
@@ -61,7 +61,7 @@ class Shrinker:
             least,
         )
 
-    def narrow(self, graph: Graph, load: Measure) -> Truncated:
+    def narrow(self, graph: Graph, load: Measure, least: float = 0.0) -> Truncated:
         """By dropping channels and whole layers."""
         photos = affordable(graph, self.data.calibration(graph.input, REFIT_PHOTOS, self.seed))
         excess = max(measure(graph, load), 1)
@@ -69,7 +69,7 @@ class Shrinker:
         for limit in np.geomspace(excess, 1, rounds + 1)[1:]:
             channels = trace(graph)
             scores = importance(graph, channels, photos[:IMPORTANCE_PHOTOS])
-            keep = choose_channels(graph, channels, scores, self.cost, load, limit)
+            keep = choose_channels(graph, channels, scores, self.cost, load, limit, least)
             graph = cut_and_refit(graph, channels, keep, photos)
         return self.refit(graph)
 

@@ -11,13 +11,20 @@ from edgeleaf_export.targets.costs import OUTPUT_TILE, Work
 # Each is a function of a graph's Work and of widths [..., layers].
 Measure = Callable[[Work, Array], Array]
 
-OVERSHOOT = 0.1  # a step that ends this far under the limit is taken only if every other does
-
 
 def choose_channels(
-    graph: Graph, channels: Channels, importance: Array, cost: Measure, load: Measure, limit: float
+    graph: Graph,
+    channels: Channels,
+    importance: Array,
+    cost: Measure,
+    load: Measure,
+    limit: float,
+    least: float = 0.0,
 ) -> Array:
-    """A mask of the ids to keep. It saves `cost` until `load` is down to `limit`, or nothing more can go."""
+    """A mask of the ids to keep. It saves `cost` until `load` is down to `limit`, or nothing more can go.
+
+    A step that takes `load` under `least` is taken only if every other does.
+    """
     work, keep = Work(graph), np.ones(channels.count, bool)
     groups = [group[np.argsort(-importance[group], kind="stable")] for group in channels.groups]
     # How many times each group appears in each layer's output.
@@ -50,7 +57,7 @@ def choose_channels(
         )
         loss = np.array([losses[index][size] - losses[index][sizes[index]] for index, size in moves])
         price = (loss + 1e-12) / np.maximum(cost(work, widths) - cost(work, after), 1e-12)
-        best = int(np.lexsort([price, np.maximum(1 - OVERSHOOT - load(work, after) / limit, 0)])[0])
+        best = int(np.lexsort([price, np.maximum(least - load(work, after), 0)])[0])
         index, size = moves[best]
         fewer = keep.copy()
         fewer[groups[index][size:]] = False

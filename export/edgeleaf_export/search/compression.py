@@ -17,6 +17,7 @@ from edgeleaf_runtime.errors import InputError
 # For a given goal, how much of the saving is left to narrower layers, at most. With the input's size fixed,
 # the only other way is to drop blocks, and a shallow network sees too little of a large photo.
 HEADROOM, HEADROOM_AT_FULL_SIZE = 3.0, 4.0
+OVERSHOOT = 0.1
 CLASSIFIER_PHOTOS = 1024
 MEASUREMENTS = 4  # of a model that must meet --max-ms, which is pruned further after each that misses
 
@@ -27,6 +28,8 @@ class Compression:
         self._options, self._costs, self._whole = finalists.options, finalists.costs, start[0][1]
         reference = graph_of(finalists.validator.reference) or self._whole
         self._goals = Goals(self._options, self._costs, reference, self._whole)
+        # A ratio asks for so much and no more, where a limit is content with any model that is accurate.
+        self._least = 1 - OVERSHOOT if isinstance(self._options.prune, float) else 0.0
 
     def refitted(self) -> Stages:
         return self._then(self.start, "Classifier refitted", lambda graph: self._shrinker.refit(graph).graph)
@@ -68,9 +71,12 @@ class Compression:
         return int8_ms(graph, self._finalists.data, self._costs) / self._costs.milliseconds(graph)
 
     def _narrowed(self, stages: Stages, slowness: float) -> Stages:
-        load = self._goals.required(slowness)
+        load, least = self._goals.required(slowness), self._least
         return self._then(
-            stages, "Narrower layers, refitted", lambda g: self._shrinker.narrow(g, load).graph, slowness
+            stages,
+            "Narrower layers, refitted",
+            lambda g: self._shrinker.narrow(g, load, least).graph,
+            slowness,
         )
 
     def _shortened(self, load: Measure, setting: float) -> Stages:
@@ -80,8 +86,7 @@ class Compression:
 
     def _shorten(self, graph: Graph, load: Measure, resize: bool) -> Truncated:
         free = turn_around(read_raw_input(make_size_agnostic(graph)))
-        # A ratio asks for so much and no more, where a limit is content with any model that is accurate.
-        return self._shrinker.shorten(free, load, resize, 0.0 if resize else 1 / HEADROOM_AT_FULL_SIZE)
+        return self._shrinker.shorten(free, load, resize, self._least / HEADROOM_AT_FULL_SIZE)
 
     @cached_property
     def _shrinker(self) -> Shrinker:

@@ -1,0 +1,1 @@
+"""edgeleaf from photos alone, beside fine-tuned timm models, on field photos."""
