@@ -1,5 +1,6 @@
-# Every target sets up .venv by itself. It needs only Python 3.11 to 3.13.
-PYTHON ?= python3
+# Every target sets up .venv by itself. It needs only the Python in .python-version.
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --editable
 # uv installs no bytecode. Unless Python may write it, every import of TensorFlow compiles it again.
@@ -24,12 +25,12 @@ peers: .venv/has-peers
 
 # Keeps the versions already pinned, unless ARGS=--upgrade.
 constraints: | $(BIN)/uv
-	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --python-version 3.11 --no-annotate \
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --python-version $(VERSION) --no-annotate \
 		--custom-compile-command "make constraints" --output-file constraints.txt $(ARGS)
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \
-		{ echo "edgeleaf needs Python 3.11 to 3.13. Name one: make $(MAKECMDGOALS) PYTHON=python3.11"; exit 1; }
+	@$(PYTHON) -V 2>&1 | grep -qF ' $(VERSION).' || \
+		{ echo "edgeleaf needs Python $(VERSION). Name it: make $(MAKECMDGOALS) PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
 

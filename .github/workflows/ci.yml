@@ -20,7 +20,14 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11" # the last that tflite-runtime 2.14 has a wheel for
+          python-version: |
+            3.11
+            3.14
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: compilers
+          create-args: --channel conda-forge gcc=16 maven=3.10 openjdk=25
+      - run: echo "$MAMBA_ROOT_PREFIX/envs/compilers/bin" >> "$GITHUB_PATH"
       - name: Fetch the leaf photos and the released packages
         run: |
           if [ -z "$PHOTOS_URL" ]; then

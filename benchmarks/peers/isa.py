@@ -4,12 +4,9 @@ import multiprocessing
 import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def held_to_avx2(job: Callable[[], Result]) -> Result:
+def held_to_avx2[Result](job: Callable[[], Result]) -> Result:
     """In a new process, because OpenVINO reads the limit once."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_limit) as pool:
         return pool.submit(job).result()

@@ -55,7 +55,7 @@ class Work:
         return _open_once(self.data)
 
     @property
-    def source(self) -> "Work":
+    def source(self) -> Work:
         assert self.row.source, f"{self} starts from no other row"
         return self.beside(self.row.source)
 
@@ -72,7 +72,7 @@ class Work:
     def input(self) -> Resize:
         return Package(self.out).manifest.input if self.is_package else INPUT
 
-    def beside(self, row: str) -> "Work":
+    def beside(self, row: str) -> Work:
         return Work(self.root, self.case, self.case.row(row))
 
     def files(self, engine: str) -> list[bytes]:

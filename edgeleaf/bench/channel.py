@@ -37,7 +37,7 @@ class Channel:
             with self._writing:
                 self._input.write(data)
                 self._input.flush()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
         return True
 

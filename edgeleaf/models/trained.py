@@ -32,7 +32,7 @@ class Card:
         return json.dumps(asdict(self), indent=2) + "\n"
 
     @classmethod
-    def from_json(cls, data: bytes, source: Path) -> "Card":
+    def from_json(cls, data: bytes, source: Path) -> Card:
         raw = json.loads(data)
         if raw["format_version"] > CARD_VERSION:
             raise InputError(f"{source} was written by a newer edgeleaf. Upgrade edgeleaf to open it.")
@@ -57,7 +57,7 @@ class Trained:
                 archive.writestr(CARD, self.card.to_json())
 
     @classmethod
-    def load(cls, path: Path) -> "Trained":
+    def load(cls, path: Path) -> Trained:
         # These bring TensorFlow, which training on another backend does without.
         from edgeleaf_export.frontends import load_keras, refusing_damage
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from edgeleaf.photos.names import split_of
 from edgeleaf.photos.photo import Photo
@@ -17,7 +17,6 @@ FINGERPRINTS = "photo_marks"
 FINGERPRINTS_FILE = REFERENCE + "photo_marks.txt"  # a package's whole list
 SAMPLE = 16
 _LISTED = "listed_fingerprints"
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Learnt:
     sampled: Mapping[str, float]
 
     @classmethod
-    def of(cls, provenances: Iterable[Mapping[str, Any]], also: Iterable[str] = ()) -> "Learnt":
+    def of(cls, provenances: Iterable[Mapping[str, Any]], also: Iterable[str] = ()) -> Learnt:
         listed, sampled = set(also), dict[str, float]()
         for each in provenances:
             own = each.get(FINGERPRINTS) or []
@@ -91,7 +90,7 @@ def fingerprint(photo: Photo) -> str:
     return photo.stamp[:16]
 
 
-def spread(photos: Sequence[Item], most: int) -> list[Item]:
+def spread[Item](photos: Sequence[Item], most: int) -> list[Item]:
     """Evenly spaced in a list that is sorted by class, so that each class keeps its share."""
     most = min(most, len(photos))
     return [photos[(2 * index + 1) * len(photos) // (2 * most)] for index in range(most)]

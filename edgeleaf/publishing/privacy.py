@@ -27,7 +27,7 @@ def public_name(path: str | os.PathLike[str], fallback: str = "the set") -> str:
     return whole.name if path.anchor or {"..", "~", home.name} & set(path.parts) else path.as_posix()
 
 
-def named_within(photos: Iterable["Photo"], data: str | os.PathLike[str]) -> list["Photo"]:
+def named_within(photos: Iterable[Photo], data: str | os.PathLike[str]) -> list[Photo]:
     """The photos, each called by its place in the folder or zip `data`."""
     root = Path(data).expanduser()
     return [replace(photo, name=Path(os.path.relpath(photo.name, root)).as_posix()) for photo in photos]

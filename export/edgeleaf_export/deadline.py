@@ -21,10 +21,10 @@ class Deadline:
             return 0.0
         return max(self.began + self.seconds - self.kept_back - time.monotonic(), 0.0)
 
-    def less(self, seconds: float) -> "Deadline":
+    def less(self, seconds: float) -> Deadline:
         return replace(self, kept_back=self.kept_back + seconds)
 
-    def share(self, share: float) -> "Deadline":
+    def share(self, share: float) -> Deadline:
         """Ends after this share of the time that is left."""
         return self.less((1 - share) * self.left) if math.isfinite(self.seconds) else self
 

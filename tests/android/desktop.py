@@ -13,7 +13,7 @@ from edgeleaf.apps.android.tools import Tools
 
 JVM = Path(__file__).with_name("jvm")
 ENGINE = "libtensorflowlite_jni.so"
-CLASSPATH_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
+CLASSPATH_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"
 
 
 def run(*command, **options):
@@ -37,7 +37,7 @@ class Desktop:
         run("mvn", "-q", "-B", "-f", JVM / "pom.xml", CLASSPATH_GOAL, f"-Dmdep.outputFile={folder / 'jars'}")
         class_path = os.pathsep.join([*map(str, app), (folder / "jars").read_text()])
         sources = [*JVM.glob("*.java"), *androidx_stand_ins.write(folder)]
-        options = [f"-J{compiling.QUICK_START}", "-proc:none", "-encoding", "UTF-8"]
+        options = [f"-J{compiling.QUICK_START}", "--release", "25", "-proc:none"]
         run("javac", *options, "-cp", class_path, "-d", app[0], *sources)
         _port_engine(folder)
         return cls(folder, class_path)
@@ -60,6 +60,7 @@ class Desktop:
                 "java",
                 compiling.QUICK_START,
                 "-XX:+UseSerialGC",
+                "--enable-native-access=ALL-UNNAMED",
                 *opens,
                 "-cp",
                 f"{work}{os.pathsep}{self.class_path}",
@@ -82,6 +83,7 @@ def _port_engine(folder):
     (folder / "versions").write_text("LIBC { global: *; };")
     run(
         "gcc",
+        "-std=gnu23",
         "-shared",
         "-fPIC",
         JVM / "bionic.c",

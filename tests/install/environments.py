@@ -21,8 +21,8 @@ def uv(*arguments):
     return run(sys.executable, "-m", "uv", *arguments)
 
 
-def install(folder, *requirements):
+def install(folder, *requirements, python=sys.executable):
     """The bin/ of a new environment that holds only these."""
-    uv("venv", "--python", sys.executable, folder)
+    uv("venv", "--python", python, folder)
     uv("pip", "install", "--python", folder / "bin/python", *requirements)
     return folder / "bin"

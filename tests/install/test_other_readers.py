@@ -45,11 +45,12 @@ def case(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def old_runtime(tmp_path_factory):
-    need(
-        platform.system() == "Linux" and sys.version_info < (3, 12),
-        "tflite-runtime needs Linux and Python 3.11",
+    found = subprocess.run(
+        [sys.executable, "-m", "uv", "python", "find", "3.11"], capture_output=True, text=True
     )
-    return install(tmp_path_factory.mktemp("tflite-runtime"), "tflite-runtime==2.14.0", "numpy<2")
+    need(platform.system() == "Linux" and not found.returncode, "tflite-runtime needs Linux and Python 3.11")
+    folder = tmp_path_factory.mktemp("tflite-runtime")
+    return install(folder, "tflite-runtime==2.14.0", "numpy<2", python=found.stdout.strip())
 
 
 @pytest.fixture(scope="module")

@@ -40,7 +40,7 @@ class Tools:
     platform: Path  # the framework's classes and resources
 
     @classmethod
-    def find(cls) -> "Tools":
+    def find(cls) -> Tools:
         programs = {name: found for name in DEBIAN_PACKAGES if (found := find_program(name))}
         if missing := [name for name in DEBIAN_PACKAGES if name not in programs]:
             packages = " ".join(dict.fromkeys(DEBIAN_PACKAGES[name] for name in missing))

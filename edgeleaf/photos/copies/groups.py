@@ -3,13 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from typing import Generic, TypeVar
 
 Link = tuple[int, int]
-Item = TypeVar("Item", bound=Hashable)
 
 
-class Groups(Generic[Item]):
+class Groups[Item: Hashable]:
     """Union-find. Written out because importing scipy's takes longer than opening a cached set."""
 
     def __init__(self, items: Iterable[Item], links: Iterable[tuple[Item, Item]] = ()) -> None:

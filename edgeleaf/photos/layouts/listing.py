@@ -38,11 +38,11 @@ class Folder:
     """Names are in one Unicode form, so that a set lists alike on every system."""
 
     name: str  # what a message calls it
-    folders: dict[str, "Folder"] = field(default_factory=dict)
+    folders: dict[str, Folder] = field(default_factory=dict)
     photos: list[tuple[str, Photo]] = field(default_factory=list)
     other_files: list[Photo] = field(default_factory=list)
 
-    def walk(self, parts: Parts = ()) -> Iterator[tuple[Parts, "Folder"]]:
+    def walk(self, parts: Parts = ()) -> Iterator[tuple[Parts, Folder]]:
         yield parts, self
         for name in sorted(self.folders):
             yield from self.folders[name].walk((*parts, name))
@@ -56,7 +56,7 @@ class Folder:
     def has_photos(self) -> bool:
         return any(each.photos for _, each in self.walk())
 
-    def filled(self) -> dict[str, "Folder"]:
+    def filled(self) -> dict[str, Folder]:
         """The subfolders that hold photos at any depth."""
         return {name: each for name, each in sorted(self.folders.items()) if each.has_photos()}
 

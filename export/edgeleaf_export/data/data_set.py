@@ -22,7 +22,7 @@ class DataSet:
     unlabelled: Sequence[Sample] = ()  # a teacher labels them
 
     @classmethod
-    def synthetic(cls) -> "DataSet":
+    def synthetic(cls) -> DataSet:
         """Stands in for photos where there are none. It has no labels, so it measures no accuracy."""
         images = enumerate(draw_leaves(3 * DRAWN, seed=0))
         leaves = [Sample(partial(prepare, image), UNKNOWN, f"drawn {number}") for number, image in images]

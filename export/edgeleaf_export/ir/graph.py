@@ -181,7 +181,7 @@ class Graph:
             return all(map(self.never_negative, layer.inputs))
         return bool(layer.activation) or layer.facts.sign == "positive"
 
-    def with_layers(self, layers: Iterable[Layer]) -> "Graph":
+    def with_layers(self, layers: Iterable[Layer]) -> Graph:
         """A graph of these layers, less those that the last does not depend on."""
         needed: set[str] = set()
         kept: list[Layer] = []
@@ -191,10 +191,10 @@ class Graph:
                 needed.update(layer.inputs)
         return replace(self, layers=tuple(reversed(kept)))
 
-    def in_float(self) -> "Graph":
+    def in_float(self) -> Graph:
         return self.with_layers(replace(layer, int8=False) for layer in self.layers)
 
-    def replacing(self, changes: Mapping[str, Layer]) -> "Graph":
+    def replacing(self, changes: Mapping[str, Layer]) -> Graph:
         return self.with_layers(changes.get(layer.name, layer) for layer in self.layers)
 
 

@@ -3,8 +3,6 @@
 A new op takes a row here, and an entry in the importer, the interpreter and each writer.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 

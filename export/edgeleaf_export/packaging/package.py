@@ -38,7 +38,7 @@ class Written:
     models: dict[str, list[bytes]]  # by engine
 
     @classmethod
-    def of(cls, graph: Graph, manifest: Manifest, engines: Iterable[str]) -> "Written":
+    def of(cls, graph: Graph, manifest: Manifest, engines: Iterable[str]) -> Written:
         manifest = replace(manifest, minimum_runtimes=MINIMUM_RUNTIMES)
         return cls(graph, manifest, {engine: _model_files(engine, graph, manifest) for engine in engines})
 

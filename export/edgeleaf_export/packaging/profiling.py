@@ -24,4 +24,4 @@ def profiles(graphs: list[Graph], data: DataSet, half: bool, reference: Graph | 
         return Profile("", graph.height, len(files[graph][0]) / 1e6, graph.multiply_adds, ms, accuracy)
 
     times = median_ms(engine, [(graph.input, model) for graph, model in files.items()])
-    return dict(zip(files, map(profile, files, times), strict=True))
+    return dict(zip(files, map(profile, files, times, strict=True), strict=True))

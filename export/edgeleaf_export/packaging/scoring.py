@@ -34,7 +34,7 @@ def predictions(
         )
 
     def run(photos: Array) -> Array:
-        return np.array(list(map(predict, photos, outputs(photos).tolist())), object)
+        return np.array(list(map(predict, photos, outputs(photos).tolist(), strict=True)), object)
 
     return list(over(views, manifest.input, run))
 

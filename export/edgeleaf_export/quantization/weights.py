@@ -27,7 +27,9 @@ def quantize_weights(layer: Layer, windows: Array, source: QuantParams) -> Layer
     scale = np.maximum(scale, least / source.scale).astype(np.float32)
     steps = weight / scale[:, None]
     if layer.combines and weight.shape[1] <= min(MAX_ADAPTIVE, 4 * len(windows)):
-        codes = np.vstack([*map(_round_adaptively, np.split(steps, layer.groups), by_group(layer, windows))])
+        codes = np.vstack(
+            [*map(_round_adaptively, np.split(steps, layer.groups), by_group(layer, windows), strict=True)]
+        )
     else:
         codes = np.rint(steps)
     return replace(layer, weight=(codes * scale[:, None]).reshape(layer.weight.shape), weight_scale=scale)

@@ -54,7 +54,7 @@ def distance_branch(graph: Graph, features: Array, most_bytes: float = np.inf) -
         for mean, part in zip(_means(graph), parts, strict=True)
     ]
     spreads = [_spread(part, mean.quant) for part, mean in zip(parts, means, strict=True)]
-    whitening = scipy.linalg.block_diag(*map(_whitening, parts, spreads))
+    whitening = scipy.linalg.block_diag(*map(_whitening, parts, spreads, strict=True))
     channels = len(whitening)
     affordable = (most_bytes / channels - 8) / (1 if _is_int8(graph) else 4)  # 8 for its scale and shift
     count = int(np.clip(affordable, 1, min(DIRECTIONS, channels)))

@@ -4,11 +4,12 @@
   <groupId>org.edgeleaf</groupId>
   <artifactId>jvm-tests</artifactId>
   <version>1</version>
+  <prerequisites><maven>3.10</maven></prerequisites>
   <dependencies>
     <dependency>
       <groupId>org.robolectric</groupId>
       <artifactId>robolectric</artifactId>
-      <version>4.16.1</version>
+      <version>4.19</version>
       <!-- Not on Maven Central: see androidx_stand_ins.py. -->
       <exclusions>
         <exclusion><groupId>androidx.test</groupId><artifactId>*</artifactId></exclusion>

@@ -29,7 +29,7 @@ class Examples:
     features: Array
     truth: Array
 
-    def some(self, most: int) -> "Examples":
+    def some(self, most: int) -> Examples:
         """As many of each class as of the others, while a class lasts."""
         order = np.random.default_rng(0).permutation(len(self.truth))
         turn = np.empty(len(order))
@@ -49,7 +49,7 @@ class Choice:
     epochs: int
 
     @classmethod
-    def of(cls, genes: Array) -> "Choice":
+    def of(cls, genes: Array) -> Choice:
         """From three settings, then a priority for each feature, then a weight for each."""
         (width, activation, epochs), rest = np.split(np.interp(genes, GENES, (0, 1)), [3])
         priorities, weights = np.split(rest, 2)

@@ -28,7 +28,7 @@ class KerasFile:
     weights: io.BytesIO | None  # those of a .keras archive; an .h5 file is its own weights
 
     @classmethod
-    def read(cls, path: Path) -> "KerasFile":
+    def read(cls, path: Path) -> KerasFile:
         weights = None
         if path.is_file() and h5py.is_hdf5(path):
             with h5py.File(path) as file:

@@ -42,7 +42,7 @@ class OnnxFile:
     pieces: list[Piece]
 
     @classmethod
-    def read(cls, path: Path) -> "OnnxFile":
+    def read(cls, path: Path) -> OnnxFile:
         proto = onnx.load_model_from_string(path.read_bytes())
         if not proto.graph.node or not proto.opset_import:
             raise ValueError("it holds no whole ONNX graph")

@@ -66,7 +66,9 @@ def _resize(reader: Reader) -> Tensor:
     new[listed] = sizes if sizes.size else old[listed] * reader.constant(min(2, len(reader.node.input) - 1))
     mode, grid = reader.attribute("mode", "nearest"), reader.attribute("coordinate_transformation_mode")
     if (new == old).all() or (mode == "nearest" and not (new % old).any()):
-        return Tensor(source.layer, source.index[np.ix_(*map(np.repeat, map(np.arange, old), new // old))])
+        return Tensor(
+            source.layer, source.index[np.ix_(*map(np.repeat, map(np.arange, old), new // old, strict=True))]
+        )
     if mode != "linear" or "half_pixel" not in (grid or "half_pixel") or reader.attribute("antialias"):
         raise Unsupported("other than bilinear, or nearest by a whole factor")
     shape = Tensor("", np.empty(new, bool)).as_map(axes).shape

@@ -57,7 +57,7 @@ class PreprocessingOverrides:
         filter: str | None = None,
         fit: str | None = None,
         size: str | int | Sequence[int] | None = None,
-    ) -> "PreprocessingOverrides":
+    ) -> PreprocessingOverrides:
         """From the options of the same names, as people type them."""
         named = None if scale is None else _scale(scale)
         return cls(
@@ -103,7 +103,7 @@ def _numbers(given: Numbers) -> tuple[float, ...]:
     parts = re.split(r"[\s,;x\u00d7]+", given.lower().strip("[]() ")) if isinstance(given, str) else given
     try:
         numbers = (float(parts),) if isinstance(parts, int | float) else tuple(map(float, parts))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return ()
     return numbers if all(map(math.isfinite, numbers)) else ()
 

@@ -69,7 +69,7 @@ class Preprocessing:
             for aspect in aspects
         )
 
-    def unlike(self, other: "Preprocessing") -> tuple[str, ...]:
+    def unlike(self, other: Preprocessing) -> tuple[str, ...]:
         return tuple(aspect for aspect in ASPECTS if getattr(self, aspect) != getattr(other, aspect))
 
     def to_dict(self) -> dict[str, Any]:
