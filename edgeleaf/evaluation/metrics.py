@@ -47,7 +47,9 @@ def scores(truth: Array, probabilities: Array, labels: Sequence[str]) -> Scores:
     probabilities = np.nan_to_num(probabilities)  # a broken engine or a diverged head still gets its score
     predicted = probabilities.argmax(1)
     shown = np.union1d(truth, predicted)
-    classes = {labels[at]: _one_class(truth == at, predicted == at, probabilities[:, at]) for at in shown}
+    classes = {
+        labels[int(at)]: _one_class(truth == at, predicted == at, probabilities[:, at]) for at in shown
+    }
     present = [each for each in classes.values() if each.photos]
     right = binomtest(int((truth == predicted).sum()), len(truth))
     low, high = right.proportion_ci(method="wilson")

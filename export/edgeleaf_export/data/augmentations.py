@@ -138,7 +138,7 @@ def augment(image: Image.Image, random: Random, size: tuple[int, int]) -> Image.
     image = crop(image, random, 0.65 if random.random() < 0.5 else 0.9, size)
     turn = int(random.integers(8 if size[0] == size[1] else 2))
     image = image.transpose(Image.Transpose(turn - 1)) if turn else image
-    return field_effects(image, random, random.choice([0.03, 0.15, 0.3]))
+    return field_effects(image, random, float(random.choice([0.03, 0.15, 0.3])))
 
 
 def field_effects(image: Image.Image, random: Random, chance: float, still: bool = False) -> Image.Image:
