@@ -7,10 +7,25 @@ import pytest
 
 from prerequisites import need
 
+TINY_FOLDERS = ("commands", "compiler", "dadensenet", "judging", "own_models", "training")
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # each has one core, and spare threads would spin on the others'
+    for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS":
+        os.environ.setdefault(name, "1")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _small_views(request):
+    """Altering photos at their usual size would take most of a tiny model's export."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent.name in TINY_FOLDERS:
+            patch.setattr("edgeleaf_export.data.views.WORKING_SIDE", 48)
+        yield
+
 
 @pytest.fixture(autouse=True)
 def _ctrl_c_interrupts():
-    """A shell starts background jobs with Ctrl-C ignored, and a native library may take the signal over."""
+    """A shell starts background jobs with Ctrl-C ignored, and their children would inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 

@@ -6,6 +6,7 @@ import importlib
 import io
 import os
 import struct
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, BinaryIO, Union
@@ -30,6 +31,10 @@ OVERSAMPLE = 1.5
 # Reduced decoding would smooth the grain that an aliased filter keeps, so it stops at 12 megapixels.
 ALIASED_SIDE = 3000
 _DECODER_ERRORS = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, struct.error)
+_raising_limit = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    _release = _raising_limit.release
+    os.register_at_fork(before=_raising_limit.acquire, after_in_parent=_release, after_in_child=_release)
 
 
 def prepare(photo: PhotoLike, size: Resize, name: str | None = None) -> Pixels:
@@ -101,7 +106,7 @@ def _open(file: BinaryIO, name: str) -> Image.Image:
     start = file.read(12)
     file.seek(0)
     if start.startswith(b"\xff\xd8\xff"):
-        return JpegImagePlugin.JpegImageFile(file)
+        return JpegImagePlugin.JpegImageFile(file) if _is_small(file) else _open_large_jpeg(file)
     if start[4:8] == b"ftyp" and start[8:] != b"avif":
         try:
             heif: Image.Image = importlib.import_module("pillow_heif").HeifImageFile(file)
@@ -111,6 +116,23 @@ def _open(file: BinaryIO, name: str) -> Image.Image:
             ) from error
         return heif
     return Image.open(file, formats=FORMATS)
+
+
+def _is_small(file: BinaryIO) -> bool:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return size <= READ_WHOLE_BYTES
+
+
+def _open_large_jpeg(file: BinaryIO) -> Image.Image:
+    """Pillow's limit is one setting for the process, so it is raised only while the header is read."""
+    with _raising_limit:
+        limit = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = limit and max(limit, MAX_MEGAPIXELS * 10**6)
+        try:
+            return JpegImagePlugin.JpegImageFile(file)
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def resize(image: Image.Image, size: Resize) -> Pixels:

@@ -2,6 +2,7 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -194,7 +195,8 @@ def test_a_crash_on_the_gpu_keeps_the_cpus_figures(plug_in, build_tools, colour_
 
 
 @pytest.mark.slow
-def test_ctrl_c_cleans_the_phone(plug_in, build_tools, colour_package):
+def test_ctrl_c_cleans_the_phone(plug_in, build_tools, colour_package, tmp_path):
     plug_in(fault="interrupt")
-    with pytest.raises(KeyboardInterrupt):
-        edgeleaf.bench(colour_package, device="android")
+    command = [sys.executable, "-m", "edgeleaf", "bench", colour_package, "--device", "android"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=300)
+    assert done.returncode == 130 and "Interrupted" in done.stderr

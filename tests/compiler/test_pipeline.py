@@ -60,12 +60,8 @@ def test_the_verdict_is_on_the_bytes_that_ship(monkeypatch):
 
 
 def test_after_a_miss_the_search_ships_a_larger_model(monkeypatch):
-    net = Builder(side=96)  # too slow to be small enough at the schedule's first step
-    graph = taught(
-        net.finish(
-            net.conv(net.conv(net.conv("norm", 96, 3, 1, "relu"), 128, 3, 1, "relu"), 128, 3, 2, "relu")
-        )
-    )
+    graph = taught(dense_net())
+    monkeypatch.setattr(schedule, "ENOUGH_MS", 0)
     trainings = iter([lambda model, *_: model.set_weights([np.full(model.change.shape, -9.0)])])
     monkeypatch.setattr(
         "edgeleaf_export.distillation.recovery.fit_in_time",

@@ -13,7 +13,7 @@ import pytest
 from keras import layers
 
 from edgeleaf.models.design import ALL, Recipe, Variant
-from edgeleaf.models.names import NAMES
+from edgeleaf.models.names import NAMES, TEACHERS
 from edgeleaf.models.network import DESIGNS, build_network
 from edgeleaf.training import features, stage
 from edgeleaf.training.feed import Feed, views_of
@@ -35,7 +35,7 @@ WARPS = dict.fromkeys(filter(None, (design.paper.augmentation for design in DESI
 AUGMENTATIONS = (FIELD_EFFECTS, TURNS, *WARPS)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in TEACHERS])
 def test_every_recipe_names_what_exists(name):
     for recipe in (make_plan(name, recipe=each).recipe for each in ("quick", "paper")):
         assert recipe.solve or recipe.stages

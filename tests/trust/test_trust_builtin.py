@@ -15,7 +15,9 @@ def unpruned_package(tmp_path_factory):
     return edgeleaf.export("mdcn", int8=True, prune="off", formats=["tflite"], out=out).path
 
 
-@pytest.mark.parametrize(("package", "step"), [("mango_package", 1), ("unpruned_package", 4)])
+@pytest.mark.parametrize(
+    ("package", "step"), [("mango_package", 1), pytest.param("unpruned_package", 4, marks=pytest.mark.slow)]
+)
 def test_it_knows_mango_leaves_from_other_things(request, real_photos, package, step):
     classifier = Classifier(request.getfixturevalue(package))
 

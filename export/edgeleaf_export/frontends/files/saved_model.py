@@ -86,6 +86,8 @@ def _vetted(graph: Any, folder: Path) -> Any:
         for node in list(nodes):
             _check_op(node, folder)
             frozen.forget_hints(node)
+            if node.op.endswith("PartitionedCall"):  # or it fuses a grouped convolution, which then fails
+                node.attr["config_proto"].s = _plain_cpu().SerializeToString()
             if node.op == "RestoreV2":
                 path = nodes.add(name=f"{node.name}/own_checkpoint", op="Const")
                 path.attr["dtype"].type = checkpoint.dtype
