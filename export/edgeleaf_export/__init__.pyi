@@ -1,6 +1,6 @@
 from .deadline import Deadline as Deadline
-from .distillation.student import Targets as Targets
 from .distillation.student import distil as distil
+from .distillation.student_batches import Targets as Targets
 from .execution.devices import gpus as gpus
 from .execution.gradcam import grad_cam as grad_cam
 from .execution.inference import keras_runner as keras_runner

@@ -23,7 +23,7 @@ from edgeleaf.photos.unlabelled import open_unlabelled
 from edgeleaf.training import teaching
 from edgeleaf_export import Deadline
 from edgeleaf_export.data import UNKNOWN, DataSet, Sample, draw_leaves
-from edgeleaf_export.distillation import student
+from edgeleaf_export.distillation import student, student_batches
 from edgeleaf_export.search import timetable
 from edgeleaf_runtime import Classifier, InputError
 from edgeleaf_runtime.manifest import Resize
@@ -189,13 +189,20 @@ def test_a_sample_of_the_photos_keeps_the_rare_classes_whole():
     assert len(teaching.balanced(samples, 1000)) == len(samples)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_a_cropped_map_lies_where_the_crop_does(seed):
-    random = np.random.default_rng(seed)
-    length = random.uniform(0.5, 1)
-    start, centres = random.uniform(0, 1 - length), (np.arange(64) + 0.5) / 64
-    expected = start + length * (np.arange(7) + 0.5) / 7
-    np.testing.assert_allclose(student._averaging(start, length, 7, 64) @ centres, expected, atol=1e-3)
+@pytest.mark.parametrize("seed", range(5))
+def test_the_teachers_map_is_cropped_turned_and_mixed_as_the_photo_is(seed, monkeypatch):
+    """Here a map is its photo's own colours: a ramp across, a ramp down, and a blue for the class."""
+    monkeypatch.setattr(student_batches, "EFFECT_CHANCE", 0)
+    ramps = np.meshgrid(np.arange(256), np.arange(256))
+    photos = np.stack([np.dstack([*ramps, np.full((256, 256), blue)]) for blue in (0, 200)]).astype(np.uint8)
+    samples = [Sample(lambda _, photo=photo: photo, truth, "") for truth, photo in enumerate(photos)]
+    maps = photos.reshape(2, 32, 8, 32, 8, 3).mean((2, 4))
+    targets = student_batches.Targets(samples, np.eye(2), np.zeros((2, 1)), maps, [], 0)
+    views, rows = student_batches.StudentBatches(64, 4, targets, seed).batch(seed)
+    seen = views.reshape(-1, 4, 16, 4, 16, 3).mean((2, 4))
+    np.testing.assert_allclose(rows[:, 5:].reshape(seen.shape), seen, atol=2)
+    np.testing.assert_allclose(rows[:, 3], seen[..., 2].mean((1, 2)) / 200, atol=0.01)
+    assert (rows[:, 3] % 1).any()
 
 
 @pytest.mark.parametrize(
