@@ -48,7 +48,9 @@ def test_the_rate_decays_over_the_steps_or_the_time_whichever_ends_first(steps, 
     rates, model = [], SimpleNamespace(trainable_variables=[], optimizer=SimpleNamespace(variables=[]))
     for module in pacing, deadline:
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: len(rates)))
-    pacer = pacing.Pacer(model, steps, 0.1, Deadline(seconds, began=0), lambda: 1 / (1 + len(rates)))
+    pacer = pacing.Pacer(
+        model, steps, lambda _: 0.1, Deadline(seconds, began=0), lambda: 1 / (1 + len(rates))
+    )
     while not pacer.stops_after(len(rates) + 1, {"loss": 1.0}):
         rates.append(model.optimizer.learning_rate)
     assert pacer.done == taken

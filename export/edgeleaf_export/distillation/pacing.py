@@ -16,6 +16,7 @@ from edgeleaf_export.ir import Array
 log = logging.getLogger(__name__)
 
 Batches = Callable[[int], tuple[Array, Array]]  # step -> photos and their targets
+Rate = Callable[[float], float]  # the peak learning rate for a run of so many steps
 
 CHECKS = 5
 DIVERGED = 2.0  # times the least loss so far
@@ -27,15 +28,14 @@ def fit_in_time(
     loss: Any,
     batches: Batches,
     steps: int,
-    rate: float,
+    rate: Rate,
     deadline: Deadline,
     probe: tuple[Array, Array],
-    **options: Any,
 ) -> int:
     """Gives the steps taken. The best weights are those with the least loss on the `probe` batch."""
     photos, targets = map(ops.convert_to_tensor, probe)
     pacer = Pacer(model, steps, rate, deadline, lambda: float(ops.mean(loss(targets, model(photos)))))
-    fit(model, loss, batches, steps, 0.0, schedule="constant", callback=pacer, **options)
+    fit(model, loss, batches, steps, 0.0, schedule="constant", callback=pacer)
     return pacer.done
 
 
@@ -43,11 +43,12 @@ class Pacer(Callback):
     """Warms up and decays the learning rate. A run that diverges goes back to its best, at half the rate."""
 
     def __init__(
-        self, model: Any, steps: int, rate: float, deadline: Deadline, probe: Callable[[], float]
+        self, model: Any, steps: int, rate: Rate, deadline: Deadline, probe: Callable[[], float]
     ) -> None:
         super().__init__(steps)
         self._model, self._rate, self._deadline, self._probe = model, rate, deadline, probe
         self._least, self._checks, self.done, self.progress = math.inf, 0, 0, 0.0
+        self._caution = 1.0
         self._best: list[tuple[Any, Array]] = []
 
     def resume(self) -> int:
@@ -64,7 +65,8 @@ class Pacer(Callback):
             self._checks = int(progress * CHECKS)
             self._check()
         decay = (1 + math.cos(math.pi * max(progress - WARM_UP, 0) / (1 - WARM_UP))) / 2
-        self._model.optimizer.learning_rate = self._rate * min(progress / WARM_UP, 1) * decay
+        peak = self._caution * self._rate(step / progress)
+        self._model.optimizer.learning_rate = peak * min(progress / WARM_UP, 1) * decay
         self.losses.append(figures["loss"])
         if now - self._reported > REPORT_SECONDS:
             log.info("    trained %.0f%%, loss %.3f; %s", 100 * progress, fmean(self.losses), self._deadline)
@@ -76,6 +78,6 @@ class Pacer(Callback):
             variables = [*self._model.trainable_variables, *self._model.optimizer.variables]
             self._least, self._best = loss, [(each, ops.convert_to_numpy(each)) for each in variables]
         elif self.progress >= 1 or not loss < DIVERGED * self._least:
-            self._rate /= 2
+            self._caution /= 2
             for variable, value in self._best:
                 variable.assign(value)

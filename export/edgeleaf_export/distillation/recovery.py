@@ -1,5 +1,6 @@
 """Win back accuracy after pruning: turn the graph into a Keras model, train it, and copy the weights back."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 import keras
@@ -52,17 +53,18 @@ class Trainable(keras.Model):  # type: ignore[misc]
     the optimizer quick to trace and to run.
     """
 
-    def __init__(self, graph: Graph, photos: Array) -> None:
+    def __init__(self, graph: Graph, photos: Array, frozen: Container[str] = ()) -> None:
         super().__init__()
         self.source, steps = graph, {}
 
         def observe(layer: Layer, windows: Array, outputs: Array) -> Layer:
-            steps[layer] = _steps(layer, windows, outputs)
+            if layer.name not in frozen:
+                steps[layer] = _steps(layer, windows, outputs)
             return layer
 
         reconstruct_layers(graph, graph, photos, observe)
         self.steps = tuple(steps.items())
-        self.change = self.add_weight((graph.parameters,), "zeros")
+        self.change = self.add_weight((sum(each.weight.size + each.bias.size for each in steps),), "zeros")
         self.built = True
 
     def parameters(self) -> dict[str, tuple[Tensor, Tensor]]:
@@ -96,10 +98,14 @@ def recover(graph: Graph, batches: Batches, steps: int, deadline: Deadline) -> G
     """The targets are probabilities. Weights that are zero stay zero."""
     photos, targets = map(np.concatenate, zip(*map(batches, range(STATISTICS_BATCHES)), strict=True))
     model = Trainable(_as_sure_as(targets, graph, photos), photos)
-    rate = RATE * min(steps / FULL_RATE_STEPS, 1) ** 2  # a short run has no time to settle from large steps
     loss = keras.losses.CategoricalCrossentropy(from_logits=True)
-    fit_in_time(model, loss, batches, steps, rate, deadline, (photos, targets))
+    fit_in_time(model, loss, batches, steps, _rate, deadline, (photos, targets))
     return model.result()
+
+
+def _rate(steps: float) -> float:
+    """A short run has no time to settle from large steps."""
+    return RATE * min(steps / FULL_RATE_STEPS, 1) ** 2
 
 
 def _as_sure_as(targets: Array, graph: Graph, photos: Array) -> Graph:

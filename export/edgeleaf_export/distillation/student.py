@@ -19,7 +19,8 @@ from edgeleaf_export.passes.raw_input import read_raw_input
 from edgeleaf_export.passes.simplify import simplify_for_int8
 from edgeleaf_export.passes.turn_around import turn_around
 
-RATE = 0.014
+RATE, FULL_RATE_STEPS = 0.014, 1000
+FROZEN_STRIDE = 4  # the layers up to it take a third of the time, and have little to learn
 LABEL_SHARE = 0.3
 FEATURE_WEIGHT, MAP_WEIGHT = 4.0, 8.0
 LEAST_EPOCHS, MAX_EPOCHS, EPOCHS_PER_POINT = 10, 100, 12  # for each point that it starts under its teacher
@@ -34,14 +35,20 @@ def distil(student: Graph, targets: Targets, deadline: Deadline, seed: int) -> t
     whole = _with_heads(student, photos, wanted)
     del photos, wanted
     probe = tuple(map(np.concatenate, zip(*map(batches.batch, range(PROBE_BATCHES)), strict=True)))
-    model = Trainable(whole, probe[0])
+    early = {name for name, shape in student.shapes.items() if shape[0] * FROZEN_STRIDE >= student.height}
+    model = Trainable(whole, probe[0], early)
 
     def body(graph: Graph) -> Graph:
         return student.replacing({each.name: graph[each.name] for each in student.layers})
 
     steps = math.ceil(_epochs(body(whole), targets) * len(targets.samples) / BATCH)
-    steps = fit_in_time(model, _loss(targets), batches.batch, steps, RATE, deadline, (probe[0], probe[1]))
+    steps = fit_in_time(model, _loss(targets), batches.batch, steps, _rate, deadline, (probe[0], probe[1]))
     return body(model.result()), steps
+
+
+def _rate(steps: float) -> float:
+    """A long run at the full rate forgets what the student was pretrained on."""
+    return RATE * math.sqrt(min(FULL_RATE_STEPS / steps, 1))
 
 
 def _epochs(solved: Graph, targets: Targets) -> float:
