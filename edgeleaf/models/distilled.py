@@ -51,7 +51,8 @@ class Distillation:
         """The student as a reference, with time left to export it."""
         student, options = self._pretrained, self.options
         timetable = Timetable(GraphTeacher(student, self.labels), self.data, len(options.formats))
-        deadline = deadline.less(timetable.judging(student) + timetable.finishing(student))
+        # With no time to prune, it is quantized and then judged only as a package.
+        deadline = deadline.less(timetable.judging(student) / 2 + timetable.finishing(student))
         search = SEARCH_SHARE * deadline.left if options.prune != "off" else 0
         must_search = options.has_goal or options.sparsity
         return self._student(deadline.less(search if search >= LEAST_SEARCH or must_search else 0))
@@ -87,9 +88,9 @@ class Distillation:
         teacher, given = MODELS[facts["teacher"]], len(self.data.train) + len(self.data.unlabelled)
         note = (
             f"The student trained for {facts['steps']:,} steps on {facts['train_photos']:,} labelled and "
-            f"{facts['unlabelled_photos']:,} unlabelled photos, of {given:,}. {teacher.architecture} taught "
-            f"it, and scores {facts['teacher_val_accuracy']:.1f}% on {facts['teacher_val_photos']:,} "
-            "validation photos."
+            f"{facts['unlabelled_photos']:,} unlabelled photos, of {given:,}. {teacher.architecture} saw "
+            f"{facts['teacher_photos']:,} of them, and scores {facts['teacher_val_accuracy']:.1f}% on "
+            f"{facts['teacher_val_photos']:,} validation photos."
         )
         licence = (
             f"Backbone: {student.licence} ({student.repository}). Teacher: {teacher.licence} "
@@ -110,6 +111,7 @@ class Distillation:
         graph, steps = distil(student, lesson.targets, deadline, self.options.seed)
         facts = {
             "teacher": lesson.teacher,
+            "teacher_photos": len(lesson.targets.maps),
             "teacher_val_accuracy": lesson.targets.val_accuracy,
             "teacher_val_photos": len(lesson.targets.val),
             "train_photos": len(lesson.targets.samples) - lesson.unlabelled,

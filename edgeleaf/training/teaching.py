@@ -5,7 +5,7 @@ import math
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, takewhile, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -83,7 +83,7 @@ def prepare_lesson(data: DataSet, classes: int, deadline: Deadline, model: Teach
         maps = Store(network, network.model.get_layer(PATCH_MAP).output, Path(folder, "maps"))
         fill(network, [vectors, maps], [*map(View, order)], enough=lambda n: n >= least and not deadline.left)
         views, val_views = (
-            [view for view in map(View, split) if vectors.path(view).exists()] for split in (train, val)
+            [*takewhile(lambda view: vectors.path(view).exists(), map(View, split))] for split in (train, val)
         )
         features, truth = vectors.read(views), truth_of(views)
         known = truth != UNKNOWN
@@ -94,8 +94,12 @@ def prepare_lesson(data: DataSet, classes: int, deadline: Deadline, model: Teach
     logits = features @ head.kernel + head.bias
     if model:
         logits = np.logaddexp(log_softmax(logits, 1), log_softmax(cached_logits(model, views), 1))
-    train, val = ([view.sample for view in each] for each in (views, val_views))
-    return Lesson(name, int((~known).sum()), Targets(train, logits, *reduced, val, accuracy))
+    seen, val = ([view.sample for view in each] for each in (views, val_views))
+    # A labelled photo that there was no time for gets the mean scores of its class.
+    rest = [each for each in train[len(seen) :] if each.truth != UNKNOWN]
+    means = {label: logits[truth == label].mean(0) for label in {each.truth for each in rest}}
+    logits = np.vstack([logits, *(means[each.truth] for each in rest)])
+    return Lesson(name, int((~known).sum()), Targets([*seen, *rest], logits, *reduced, val, accuracy))
 
 
 def _reduced(read: Callable[[Sequence[View]], Array], views: Sequence[View], most: int) -> Array:

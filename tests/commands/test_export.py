@@ -122,7 +122,7 @@ def test_where_pruning_a_slow_model_fails_a_student_is_distilled(export, monkeyp
     monkeypatch.setattr(proposals, "SLOW_MS", 1e-9)
     result = export(formats=["tflite"], effort="quick", max_drop=30)
     assert (result.report.chosen, result.report.candidates[0].name) == ("Student", "Unpruned")
-    assert "DINOv2-Base taught it" in " ".join(result.report.notes) and "dinov2" in result.report.licence
+    assert "DINOv2-Base saw" in " ".join(result.report.notes) and "dinov2" in result.report.licence
     assert_classifies(result.path, ["litert"])
 
 

@@ -17,11 +17,12 @@ import edgeleaf
 from edgeleaf.models import catalogue, distilled
 from edgeleaf.models.backbones.pretrained import DEVIATION, MEAN
 from edgeleaf.models.names import ENTRIES, STUDENT, TEACHERS
+from edgeleaf.models.source import open_student
 from edgeleaf.photos import open_photos
 from edgeleaf.photos.samples import samples_of
 from edgeleaf.photos.unlabelled import open_unlabelled
 from edgeleaf.training import teaching
-from edgeleaf_export import Deadline
+from edgeleaf_export import Deadline, GraphTeacher
 from edgeleaf_export.data import UNKNOWN, DataSet, Sample, draw_leaves
 from edgeleaf_export.distillation import student, student_batches
 from edgeleaf_export.search import timetable
@@ -111,7 +112,7 @@ def test_photos_alone_give_a_package_and_the_student_is_kept(
     assert np.mean([label == photo.label for label, photo in zip(best, photos.test, strict=True)]) > 0.9
     source = json.loads((made.path / "manifest.json").read_text())["provenance"]["source"]
     assert (source["teacher"], source["train_photos"]) == ("dinov2", len(photos.train))
-    assert f"taught it, and scores {source['teacher_val_accuracy']:.1f}%" in " ".join(made.report.notes)
+    assert f"of them, and scores {source['teacher_val_accuracy']:.1f}%" in " ".join(made.report.notes)
 
     # With no time left, the kept student ships unpruned.
     monkeypatch.setattr(distilled, "prepare_lesson", None)
@@ -174,10 +175,17 @@ def test_however_soon_the_teacher_stops_it_has_seen_every_class_and_a_validation
     assert set(order[:least]) & set(val)
 
 
-def test_a_teacher_with_no_time_sees_only_a_few_photos(small, photos):
+def test_photos_that_the_teacher_has_no_time_for_still_train_on_their_labels(small, photos):
     data = DataSet(*(samples_of(each, LABELS, LABELS) for each in (photos.train, photos.val)))
     lesson = teaching.prepare_lesson(data, 3, Deadline(0))
-    assert 3 * teaching.LEAST_EACH <= len(lesson.targets.samples) < len(photos.train)
+    assert (
+        3 * teaching.LEAST_EACH <= len(lesson.targets.maps) < len(lesson.targets.samples) == len(data.train)
+    )
+    assert lesson.targets.logits.argmax(1).tolist() == [each.truth for each in lesson.targets.samples]
+    pretrained = open_student(STUDENT, LABELS).model.graph
+    graph, _ = student.distil(pretrained, lesson.targets, Deadline(), 0)
+    answers = GraphTeacher(graph, LABELS).logits(np.stack([each.load(graph.input) for each in data.val]))
+    assert np.mean(answers.argmax(1) == [each.truth for each in data.val]) > 0.9
 
 
 def test_a_sample_of_the_photos_keeps_the_rare_classes_whole():

@@ -72,6 +72,8 @@ def _with_heads(student: Graph, photos: Array, wanted: list[Array]) -> Graph:
 
     def solved(name: str, source: str, inputs: Array, outputs: Array) -> Layer:
         inputs, outputs = (each.reshape(-1, each.shape[-1]) for each in (inputs, outputs))
+        known = ~np.isnan(outputs[:, 0])
+        inputs, outputs = inputs[known], outputs[known]
         weight = np.zeros((outputs.shape[1], 1, 1, inputs.shape[1]), np.float32)
         blank = Layer(name, "conv", (source,), weight, np.zeros(len(weight), np.float32))
         fitted = refitted(outputs.astype(np.float32), blank, inputs[:, None], ridge=4)
@@ -92,7 +94,8 @@ def _loss(targets: Targets) -> Any:
 
     def loss(wanted: Any, given: Any) -> Any:
         soft, truth, rest = wanted[:, :classes], wanted[:, classes : 2 * classes], wanted[:, 2 * classes :]
-        logits, errors = given[:, :classes], ops.square(given[:, classes:] - rest)
+        logits, guessed = given[:, :classes], given[:, classes:]
+        errors = ops.square(guessed - ops.where(ops.isnan(rest), ops.stop_gradient(guessed), rest))
         on_labels = -ops.sum(truth * ops.log_softmax(logits), 1)
         on_scores = -(TEMPERATURE**2) * ops.sum(soft * ops.log_softmax(logits / TEMPERATURE), 1)
         on_features, on_map = ops.mean(errors[:, :features], 1), ops.mean(errors[:, features:], 1)

@@ -25,7 +25,7 @@ WORKING = Resize(256, 256)
 
 @dataclass(frozen=True)
 class Targets:
-    """What the teacher made of each photo."""
+    """What the teacher made of the photos. Features and maps are of the first ones, which it had time for."""
 
     samples: Sequence[Sample]
     logits: Array
@@ -39,13 +39,13 @@ class StudentBatches:
     def __init__(self, side: int, cells: int, targets: Targets, seed: int) -> None:
         """The student's input is `side` pixels square, and its last map `cells`."""
         self._side, self._cells, self._targets, self._seed = side, cells, targets, seed
-        self._image = cache(lambda at: Image.fromarray(targets.samples[at].load(WORKING)))
+        self._image = cache(lambda at: targets.samples[at].load(WORKING))
         self._order = cache(
             lambda epoch: np.random.default_rng([seed, epoch]).permutation(len(targets.logits))
         )
 
     def batch(self, step: int) -> tuple[Array, Array]:
-        """Photos, and for each its softened scores, label, features and map in one row."""
+        """Photos, and for each its softened scores, label, features and map in one row, NaN where unknown."""
         photos, (logits, truth, features, maps) = self.unmixed(range(step * BATCH, (step + 1) * BATCH))
         whole = np.hstack([softmax(logits / TEMPERATURE, axis=1), truth, features])
         taken = self._rectangles(np.random.default_rng([self._seed, step, 2]))
@@ -53,7 +53,7 @@ class StudentBatches:
         # CutMix: each photo takes a rectangle of whole cells from the one before it.
         photos = np.where(taken[:, cell][:, :, cell, None], np.roll(photos, 1, 0), photos)
         maps = np.where(taken[..., None], np.roll(maps, 1, 0), maps)
-        whole = (1 - share) * whole + share * np.roll(whole, 1, 0)
+        whole = np.where(share > 0, (1 - share) * whole + share * np.roll(whole, 1, 0), whole)
         return photos, np.hstack([whole, maps.reshape(BATCH, -1)], dtype=np.float32)
 
     def unmixed(self, turns: range) -> tuple[Array, list[Array]]:
@@ -77,8 +77,14 @@ class StudentBatches:
         sides = np.minimum(random.uniform(LEAST_AREA, 1) ** 0.5 * stretch, 1)
         left, top = random.uniform(0, 1 - sides)
         box = np.minimum([left, top, left + sides[0], top + sides[1]], 1) * WORKING.width
-        image = self._image(at).resize((self._side, self._side), Image.Resampling.BILINEAR, (*box,))
-        pixels, whole = np.asarray(field_effects(image, random, EFFECT_CHANCE, still=True)), targets.maps[at]
+        image = Image.fromarray(self._image(at)).resize(
+            (self._side, self._side), Image.Resampling.BILINEAR, (*box,)
+        )
+        pixels = np.asarray(field_effects(image, random, EFFECT_CHANCE, still=True))
+        features, whole = (
+            each[at] if at < len(each) else np.full_like(each[0], np.nan)
+            for each in (targets.features, targets.maps)
+        )
         rows = _averaging(top, sides[1], self._cells, whole.shape[0])
         columns = _averaging(left, sides[0], self._cells, whole.shape[1])
         cropped = columns @ np.tensordot(rows, whole.astype(np.float32), 1)
@@ -86,7 +92,7 @@ class StudentBatches:
         pixels, cropped = (np.rot90(each[:, ::direction], quarters) for each in (pixels, cropped))
         logits, label = targets.logits[at], targets.samples[at].truth
         truth = np.arange(len(logits)) == (logits.argmax() if label == UNKNOWN else label)
-        return pixels, logits, truth, targets.features[at], cropped
+        return pixels, logits, truth, features, cropped
 
 
 def _averaging(start: float, length: float, cells: int, among: int) -> Array:

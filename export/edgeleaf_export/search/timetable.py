@@ -1,6 +1,6 @@
 """How long this machine will take to finish an export, which every earlier step must leave free."""
 
-import time
+import timeit
 from collections.abc import Callable
 from functools import cache, cached_property
 
@@ -11,8 +11,9 @@ from edgeleaf_export.execution.teacher import Teacher
 from edgeleaf_export.ir import Array, Graph
 from edgeleaf_export.validation.validator import gate_views
 from edgeleaf_runtime.manifest import Resize
+from edgeleaf_runtime.parallel import WORKERS
 
-PHOTOS = 16  # that each speed is measured on
+PHOTOS = 4 * WORKERS  # that each speed is measured on
 FIXED_SECONDS = 8.0  # writing, timing and the page
 FITTING_VIEWS, PROFILE_VIEWS = 1280, 512  # about those of familiarity and calibration, and of the report
 
@@ -40,16 +41,17 @@ class Timetable:
 
     @cached_property
     def _rendering(self) -> float:
-        began = time.monotonic()
-        render(self._views, self._reference.input)
-        return (time.monotonic() - began) / PHOTOS
+        return _seconds_each(lambda: render(self._views, self._reference.input))
 
     @cached_property
     def _referring(self) -> float:
         return self._each(self._reference.logits, self._reference.input)
 
     def _each(self, run: Callable[[Array], Array], size: Resize) -> float:
-        run((photos := render(self._views, size))[:4])  # which loads the model
-        began = time.monotonic()
-        run(photos)
-        return (time.monotonic() - began) / PHOTOS
+        photos = render(self._views, size)
+        return _seconds_each(lambda: run(photos))
+
+
+def _seconds_each(work: Callable[[], object]) -> float:
+    """The first run also loads the model."""
+    return min(timeit.repeat(work, repeat=3, number=1)) / PHOTOS
