@@ -82,4 +82,5 @@ TABLES = {"exports": exports, "peers": fine_tuned}
 def rewrite(results: Record) -> None:
     for page in README, PAGE:
         fill(page, "field", lambda table: TABLES[table](results))
-    draw(results)
+    if all(results[name]["peers"] for name in SETS):
+        draw(results)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from benchmarks.peers.building import build, discard
 from benchmarks.peers.cases import CASES, REFERENCE
-from benchmarks.peers.headline import rewrite_readme
 from benchmarks.peers.page import rewrite
 from benchmarks.peers.results import gather
 from benchmarks.peers.robustness import score_degraded
@@ -47,8 +46,6 @@ def main() -> None:
         results = gather(asked.work, asked.results)
         print(in_full(results))
         rewrite(asked.page, results)
-        if asked.page == Path(PATHS["page"]):
-            rewrite_readme(results)
 
 
 def _measure(chosen: list[Work], stages: list[str]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.peers.cases import STOCK
+from benchmarks.peers.headline import table as litert_table
 from benchmarks.peers.tables import ENGINE_TITLES, cell, fill, measured, seeds
 from benchmarks.peers.work import Record
 
@@ -21,7 +22,7 @@ def _cases(results: Record, model: str) -> Record:
 
 
 def _engines(results: Record) -> Iterator[list[str]]:
-    """LiteRT's figures are in the README."""
+    """LiteRT's figures have a table of their own."""
     cases = {photos: case for photos, case in _cases(results, "mdcn").items() if photos in SETS}
     yield ["Engine", "Model", *(title for photos in cases for title in (f"{photos} %", "ms"))]
     for engine in "openvino", "onnxruntime":
@@ -66,4 +67,4 @@ def _span(values: list[float], style: str) -> str:
     return " to ".join(dict.fromkeys(format(end, style) for end in ends[:1] + ends[-1:]))
 
 
-TABLES = {"engines": _engines, "weights": _weights, "searches": _searches}
+TABLES = {"litert": litert_table, "engines": _engines, "weights": _weights, "searches": _searches}
