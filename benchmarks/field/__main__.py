@@ -12,6 +12,7 @@ from benchmarks.field.page import SETS, rewrite
 from benchmarks.peers.building import measured_run
 from benchmarks.peers.work import read, write
 from edgeleaf.photos import open_photos
+from edgeleaf_runtime.parallel import usable_cores
 
 STAGES = ("export", "pace", "peers", "time", "report")
 RESULTS, MINUTES = Path("benchmarks/results/field.json"), 30
@@ -30,7 +31,7 @@ def export(folder: Path, photos: Path, minutes: float, seed: int) -> None:
 
 
 def list_photos(folder: Path, path: Path) -> None:
-    """The peers get edgeleaf's splits, and its default time for each single run."""
+    """The peers get edgeleaf's splits, and its default CPU time for each single run."""
     photos = open_photos(path)
     splits = {
         name: [
@@ -40,7 +41,7 @@ def list_photos(folder: Path, path: Path) -> None:
         for name, split in photos.splits.items()
     }
     folder.mkdir(parents=True, exist_ok=True)
-    write(folder / "photos.json", splits | {"seconds": 60 * MINUTES})
+    write(folder / "photos.json", splits | {"seconds": 60 * MINUTES * usable_cores()})
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 It runs in an environment of its own, with torch, torchvision, timm and onnx, and knows nothing of edgeleaf.
 
-    fine_tune.py pace WORK           each network's ONNX file, and the photos a second that this CPU trains on
+    fine_tune.py pace WORK           each network's ONNX file, and the photos that it trains on in a CPU-second
     fine_tune.py train WORK PHOTOS   every set that WORK lists, on a GPU if there is one
 """
 
@@ -147,16 +147,17 @@ def train(work, root):
 
 
 def pace(work):
+    torch.set_num_threads(1)
     paces, photos = {}, torch.randint(256, (BATCH, 3, WORKING_SIDE, WORKING_SIDE), dtype=torch.uint8)
     for name in NETWORKS:
         for side in SIDES:
             model, file = Classifier(name, 27), work / f"{name} {side}.onnx"
             torch.onnx.export(model.eval(), torch.zeros(1, 3, side, side), file, dynamo=False)
             step, times = stepper(model, photos, torch.arange(BATCH) % 27, side), []
-            for _ in range(3):
-                began = time.perf_counter()
+            for _ in range(2):
+                began = time.process_time()
                 step(torch.arange(BATCH), 1e-4)
-                times.append(time.perf_counter() - began)
+                times.append(time.process_time() - began)
             paces[file.stem] = BATCH / min(times)
     (work / "paces.json").write_text(json.dumps(paces))
 
