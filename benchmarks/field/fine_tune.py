@@ -2,7 +2,7 @@
 
 It runs in an environment of its own, with torch, torchvision, timm and onnx, and knows nothing of edgeleaf.
 
-    fine_tune.py pace WORK           each network's ONNX file, and the photos that it trains on in a CPU-second
+    fine_tune.py pace WORK           each network's ONNX file, and its training photos per CPU-second
     fine_tune.py train WORK PHOTOS   every set that WORK lists, on a GPU if there is one
 """
 
