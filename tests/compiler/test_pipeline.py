@@ -61,8 +61,6 @@ def test_the_verdict_is_on_the_bytes_that_ship(monkeypatch):
 
 def test_after_a_miss_the_search_ships_a_larger_model(monkeypatch):
     graph = taught(dense_net())
-    monkeypatch.setattr(schedule, "ENOUGH_MS", 0)
-    monkeypatch.setattr(schedule, "SCHEDULE", SCHEDULE[:4])  # a tiny network cannot shrink much further
     trainings = iter([lambda model, *_: model.set_weights([np.full(model.change.shape, -9.0)])])
     monkeypatch.setattr(
         "edgeleaf_export.distillation.recovery.fit_in_time",

@@ -7,7 +7,7 @@ from edgeleaf_export.ir import Graph
 from edgeleaf_export.passes.raw_input import read_raw_input
 from edgeleaf_export.passes.turn_around import turn_around
 from edgeleaf_export.pruning.shrinking import Shrinker, best, measure
-from edgeleaf_export.pruning.truncation import Truncated, make_size_agnostic
+from edgeleaf_export.pruning.truncation import make_size_agnostic
 from edgeleaf_export.pruning.widths import Measure
 from edgeleaf_export.search.candidates import Stages
 from edgeleaf_export.search.finalists import Finalists
@@ -17,9 +17,14 @@ from edgeleaf_runtime.errors import InputError
 # For a given goal, how much of the saving is left to narrower layers, at most. With the input's size fixed,
 # the only other way is to drop blocks, and a shallow network sees too little of a large photo.
 HEADROOM, HEADROOM_AT_FULL_SIZE = 3.0, 4.0
-OVERSHOOT = 0.1
+OVERSHOOT = 0.1  # of what a ratio leaves
+MILD_STEP = 0.75  # the least share of its goal's cost that one keeps
 CLASSIFIER_PHOTOS = 1024
 MEASUREMENTS = 4  # of a model that must meet --max-ms, which is pruned further after each that misses
+
+
+def _free(graph: Graph) -> Graph:
+    return turn_around(read_raw_input(make_size_agnostic(graph)))
 
 
 class Compression:
@@ -43,8 +48,13 @@ class Compression:
         load = scaled(self._goals.cost, times)
 
         def better(graph: Graph) -> Graph:
-            shorten = self._shorten if stages is self.start else self._shrinker.shorten
-            return best([self._shrinker.narrow(graph, load), shorten(graph, load, True)], load).graph
+            # A step straight from the start is a mild one, which must not end where a harder one failed.
+            free, least = (_free(graph), MILD_STEP) if stages is self.start else (graph, 0.0)
+            both = [
+                self._shrinker.narrow(graph, load, least),
+                self._shrinker.shorten(free, load, True, least),
+            ]
+            return best(both, load, least).graph
 
         return self._then(stages, f"Pruned to 1/{times:g} of the cost", better)
 
@@ -82,11 +92,10 @@ class Compression:
     def _shortened(self, load: Measure, setting: float) -> Stages:
         resize = self._options.prune == "auto"
         title = "Smaller input, fewer blocks" if resize else "Fewer blocks"
-        return self._then(self.start, title, lambda graph: self._shorten(graph, load, resize).graph, setting)
-
-    def _shorten(self, graph: Graph, load: Measure, resize: bool) -> Truncated:
-        free = turn_around(read_raw_input(make_size_agnostic(graph)))
-        return self._shrinker.shorten(free, load, resize, self._least / HEADROOM_AT_FULL_SIZE)
+        least = self._least / HEADROOM_AT_FULL_SIZE
+        return self._then(
+            self.start, title, lambda g: self._shrinker.shorten(_free(g), load, resize, least).graph, setting
+        )
 
     @cached_property
     def _shrinker(self) -> Shrinker:
