@@ -23,7 +23,7 @@ RATE, FULL_RATE_STEPS = 0.014, 1000
 FROZEN_STRIDE = 4  # the layers up to it take a third of the time, and have little to learn
 LABEL_SHARE = 0.3
 FEATURE_WEIGHT, MAP_WEIGHT = 4.0, 8.0
-LEAST_EPOCHS, MAX_EPOCHS, EPOCHS_PER_POINT = 10, 100, 12  # for each point that it starts under its teacher
+LEAST_EPOCHS, MAX_EPOCHS, EPOCHS_PER_POINT = 10, 100, 12  # for each point that it may be under its teacher
 SOLVING_PHOTOS, PROBE_BATCHES = 1536, 2
 
 
@@ -52,10 +52,11 @@ def _rate(steps: float) -> float:
 
 
 def _epochs(solved: Graph, targets: Targets) -> float:
-    """Few where a head on the frozen student is as good as the teacher, which leaves time to prune."""
+    """Few where the frozen student is surely as good as its teacher, which leaves time to prune."""
     answers = over([*map(View, targets.val)], solved.input, roughly_pooled(solved, [solved.output.name]))
-    accuracy = 100 * np.mean(answers.argmax(1) == [each.truth for each in targets.val])
-    return float(np.clip(EPOCHS_PER_POINT * (targets.val_accuracy - accuracy), LEAST_EPOCHS, MAX_EPOCHS))
+    right = 100 * (answers.argmax(1) == [each.truth for each in targets.val])
+    gap = max(targets.val_accuracy - right.mean(), 0) + 2 * right.std() / math.sqrt(len(right))
+    return min(max(EPOCHS_PER_POINT * float(gap), LEAST_EPOCHS), MAX_EPOCHS)
 
 
 def _last_map(graph: Graph) -> str:
