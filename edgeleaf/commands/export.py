@@ -91,16 +91,9 @@ def export(
         seed=seed,
     )
     if data is None:
-        if int8 and model != BUILT_IN:
-            raise InputError("--int8 needs photos, to calibrate and validate the model. Add --data PHOTOS.")
-        needs = {"--student": student, "--target": target, "--min-speedup": min_speedup, "--max-mb": max_mb}
-        needs |= {"--sparsity": sparsity, "--prune RATIO": isinstance(options.prune, float)}
-        needs |= {"--max-ms": max_ms, "--unlabelled": unlabelled}
-        needs |= {"--prune auto without --int8": options.prune == "auto" and not int8}
-        for option in filter(needs.get, needs):
-            raise InputError(
-                f"{option} needs photos, to retrain the model and validate it. Add --data PHOTOS."
-            )
+        _check_without_photos(
+            model, options, {"--student": student, "--target": target, "--unlabelled": unlabelled}
+        )
     if unlabelled is not None and not (from_photos or student or options.prune != "off" or sparsity):
         raise InputError("--unlabelled photos are for training, and this export trains nothing. Add --int8.")
     names = read_labels(labels) if labels is not None else None
@@ -150,6 +143,22 @@ def export(
         }
         files = done.files | {name: text.encode(errors="replace") for name, text in reports.items()}
         return Export(publish(files), done.report)
+
+
+def _check_without_photos(model: str, options: Options, given: dict[str, object]) -> None:
+    int8 = options.precision == "int8"
+    if int8 and model != BUILT_IN:
+        raise InputError("--int8 needs photos, to calibrate and validate the model. Add --data PHOTOS.")
+    needs = given | {
+        "--min-speedup": options.min_speedup,
+        "--max-mb": options.max_mb,
+        "--max-ms": options.max_ms,
+        "--sparsity": options.sparsity,
+        "--prune RATIO": isinstance(options.prune, float),
+        "--prune auto without --int8": options.prune == "auto" and not int8,
+    }
+    for option in filter(needs.get, needs):
+        raise InputError(f"{option} needs photos, to retrain the model and validate it. Add --data PHOTOS.")
 
 
 def _check_from_photos(data: StrPath | None, labels: StrPath | None) -> None:
