@@ -1,5 +1,6 @@
 """The student that an export trains: when it is given photos alone, and when pruning a model does not do."""
 
+import gc
 import json
 import logging
 from dataclasses import dataclass, replace
@@ -107,6 +108,7 @@ class Distillation:
     def _train(self, deadline: Deadline) -> bytes:
         student = self._pretrained  # first, since it may have to be downloaded
         lesson = prepare_lesson(self.data, len(self.labels), deadline.share(TEACHER_SHARE), self.model)
+        gc.collect()  # the teacher's layers refer to one another
         log.info("Distilling it into %s; %s", MODELS[self.name].architecture, deadline)
         graph, steps = distil(student, lesson.targets, deadline, self.options.seed)
         facts = {

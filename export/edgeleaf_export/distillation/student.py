@@ -24,7 +24,7 @@ FROZEN_STRIDE = 4  # the layers up to it take a third of the time, and have litt
 LABEL_SHARE = 0.3
 FEATURE_WEIGHT, MAP_WEIGHT = 4.0, 8.0
 LEAST_EPOCHS, MAX_EPOCHS, EPOCHS_PER_POINT = 10, 100, 12  # for each point that it may be under its teacher
-SOLVING_PHOTOS, PROBE_BATCHES = 1536, 2
+SOLVING_PHOTOS, MAP_PHOTOS, PROBE_BATCHES = 1536, 256, 2
 
 
 def distil(student: Graph, targets: Targets, deadline: Deadline, seed: int) -> tuple[Graph, int]:
@@ -68,8 +68,9 @@ def _with_heads(student: Graph, photos: Array, wanted: list[Array]) -> Graph:
     (logits, _, features, maps), last, (vector,) = wanted, _last_map(student), student.output.inputs
     rows, columns, channels = student.shapes[last]
     flat = Layer("flat", "reshape", (last,), shape=(1, 1, rows * columns * channels))
-    run = roughly_pooled(replace(student, layers=(*student.layers, flat)), [vector, flat.name])
-    vectors, cells = np.split(run(photos), [student.shapes[vector][2]], axis=1)
+    vectors, some = roughly_pooled(student, [vector])(photos), np.flatnonzero(~np.isnan(features[:, 0]))
+    some = some[:MAP_PHOTOS]
+    cells = roughly_pooled(replace(student, layers=(*student.layers, flat)), [flat.name])(photos[some])
 
     def solved(name: str, source: str, inputs: Array, outputs: Array) -> Layer:
         inputs, outputs = (each.reshape(-1, each.shape[-1]) for each in (inputs, outputs))
@@ -83,7 +84,7 @@ def _with_heads(student: Graph, photos: Array, wanted: list[Array]) -> Graph:
     heads = [
         solved(student.output.name, vector, vectors, logits - logits.mean(1, keepdims=True)),
         solved("teacher/features", vector, vectors, features),
-        solved("teacher/map", last, cells.reshape(-1, channels), maps),
+        solved("teacher/map", last, cells.reshape(-1, channels), maps[some]),
         Layer("teacher/cells", "reshape", ("teacher/map",), shape=(1, 1, maps[0].size)),
         Layer("teacher/all", "concat", (student.output.name, "teacher/features", "teacher/cells")),
     ]
