@@ -68,8 +68,8 @@ def _with_heads(student: Graph, photos: Array, wanted: list[Array]) -> Graph:
     (logits, _, features, maps), last, (vector,) = wanted, _last_map(student), student.output.inputs
     rows, columns, channels = student.shapes[last]
     flat = Layer("flat", "reshape", (last,), shape=(1, 1, rows * columns * channels))
-    vectors, some = roughly_pooled(student, [vector])(photos), np.flatnonzero(~np.isnan(features[:, 0]))
-    some = some[:MAP_PHOTOS]
+    vectors = roughly_pooled(student, [vector])(photos)
+    some = np.flatnonzero(~np.isnan(features[:, 0]))[:MAP_PHOTOS]  # of those that the teacher saw
     cells = roughly_pooled(replace(student, layers=(*student.layers, flat)), [flat.name])(photos[some])
 
     def solved(name: str, source: str, inputs: Array, outputs: Array) -> Layer:
